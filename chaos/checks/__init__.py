@@ -1,0 +1,1 @@
+"""The guarantees, each a pure function of the evidence."""

@@ -1,0 +1,1 @@
+"""Parsers of event logs, dagman.out and daemon logs."""

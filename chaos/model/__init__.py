@@ -1,0 +1,1 @@
+"""Evidence, findings and verdicts: plain frozen data."""

@@ -1,0 +1,179 @@
+"""`case.json`: what one case set out to do, and what the harness did. Times are pool time since 1970."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from chaos.model.excuses import Excuse
+
+EVIDENCE_FORMAT = 1
+
+
+class Role(StrEnum):
+    MANAGER = "manager"
+    SUBMIT = "submit"
+    EXECUTE = "execute"
+
+
+class Promise(StrEnum):
+    """What an experiment holds HTCondor to, beyond the checks that always apply."""
+
+    NO_RERUN = "no_rerun"
+    """No job that was running starts again, whatever the faults excuse."""
+    RECONNECT = "reconnect"
+    """Every victim's event log shows that it reconnected."""
+    ONLY_VICTIMS_RERUN = "only_victims_rerun"
+    """Jobs that no fault touched run once."""
+
+
+class Ending(StrEnum):
+    """Why the harness stopped waiting for the jobs."""
+
+    UNFINISHED = "unfinished"
+    """The harness died, or the pool never got as far as running jobs."""
+    DRAINED = "drained"
+    TIMERS_EXPIRED = "timers_expired"
+    """Nothing happened for longer than all of the pool's timers allow."""
+    TIMEOUT = "timeout"
+    INTERRUPTED = "interrupted"
+
+
+@dataclass(frozen=True)
+class NodeRecord:
+    name: str
+    roles: tuple[Role, ...]
+    os: str = "linux"
+    machine: str = ""
+    """The `Machine` attribute of its ads."""
+    version: str = ""
+    utc_offset: float = 0.0
+    """Subtract it from a timestamp in this node's logs to get pool time."""
+    run_accounts: str = ""
+    """A regular expression for the accounts that jobs run as."""
+
+
+@dataclass(frozen=True)
+class DagRecord:
+    """Paths are relative to the evidence folder."""
+
+    dagman_out: str
+    nodes_log: str
+    nodes: tuple[str, ...] = ()
+    """The nodes that must run. Empty for a user's DAG, which may splice, nest and skip."""
+    edges: tuple[tuple[str, str], ...] = ()
+    """(parent, child) pairs."""
+
+
+@dataclass(frozen=True)
+class Submission:
+    """One workload as it was submitted. Paths are relative to the evidence folder."""
+
+    name: str
+    kind: str
+    """vanilla, parallel or dag."""
+    cluster: int
+    folder: str
+    event_log: str
+    """For a DAG, the log of the DAGMan job itself."""
+    procs: int = 1
+    dag: DagRecord | None = None
+    tasks: Mapping[str, str] = field(default_factory=dict)
+    """The token that each task must return. Empty for a user's own jobs."""
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A job's own record of one run on one node."""
+
+    task: str
+    job: str
+    node: str
+    pid: int
+    alive: tuple[tuple[float, float], ...]
+    """The spans in which it was making progress."""
+    completed: bool
+
+
+@dataclass(frozen=True)
+class FaultRecord:
+    step: int
+    kind: str
+    description: str
+    node: str | None = None
+    victims: tuple[str, ...] = ()
+    """The jobs that were live on the target."""
+    start: float | None = None
+    """None if the fault was never injected."""
+    end: float | None = None
+    confirmed: bool = False
+    effect: str = ""
+    """What was seen to happen, or why nothing was."""
+    undone: bool = False
+    excuses: tuple[Excuse, ...] = ()
+
+
+@dataclass(frozen=True)
+class Override:
+    """A setting that the harness made."""
+
+    role: Role
+    name: str
+    value: str
+    reason: str
+    replaced: str | None = None
+    """What the user's own config.d had set it to."""
+
+
+@dataclass(frozen=True)
+class Canary:
+    finished: bool
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class CaseRecord:
+    id: str
+    tag: str
+    """The value of `ChaosTag` in all of this case's jobs."""
+    format: int = EVIDENCE_FORMAT
+    description: str = ""
+    pool: str = ""
+    shared: bool = False
+    """Other people use the pool, so only what is ours and new can be judged."""
+    timers: str = "short"
+    clock: float = 1
+    lag: float | None = None
+    """The longest that the pool was kept from running, in pool seconds."""
+    plan: Mapping[str, Any] = field(default_factory=dict)
+    promises: tuple[Promise, ...] = ()
+    owner: str = ""
+    nodes: tuple[NodeRecord, ...] = ()
+    overrides: tuple[Override, ...] = ()
+    submissions: tuple[Submission, ...] = ()
+    faults: tuple[FaultRecord, ...] = ()
+    """One for each planned step, injected or not."""
+    attempts: tuple[Attempt, ...] = ()
+    started: float = 0
+    ended: float = 0
+    ending: Ending = Ending.UNFINISHED
+    settled: bool = False
+    """The pool came clean, or was given all the time that its timers allow."""
+    opening_canary: Canary | None = None
+    closing_canary: Canary | None = None
+    problems: tuple[str, ...] = ()
+    """What kept the harness from doing its part. Any of them rules out a pass."""
+    files: Mapping[str, int] = field(default_factory=dict)
+    """The size of each collected file, so that a lost or cut one is noticed."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A line of `history.jsonl`."""
+
+    time: float
+    wall: float
+    """Wall seconds since the case began."""
+    kind: str
+    message: str
+    node: str | None = None

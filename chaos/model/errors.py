@@ -1,0 +1,28 @@
+"""The errors that reach a user as one message, without a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class ChaosError(Exception):
+    """Its text is complete: what went wrong, where, and what to do."""
+
+
+class InputError(ChaosError):
+    """Bad usage or a bad file. Exit status 2."""
+
+
+class PoolError(ChaosError):
+    """The pool or a node didn't do as asked, so the case can't tell anything."""
+
+
+class Unsupported(ChaosError):
+    """This pool can't host the case, which is skipped."""
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    """A sentence that suggests the closest known word, or lists them all."""
+    choices = sorted(known)
+    if close := difflib.get_close_matches(word, choices, n=1):
+        return f"Did you mean '{close[0]}'?"
+    return f"Choose from: {', '.join(choices)}." if choices else "There are none to choose from."

@@ -1,0 +1,45 @@
+"""What a fault is allowed to cause. Checks excuse these effects and nothing else."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+LOG_RESOLUTION = 2.0
+"""Logs cut their timestamps to whole seconds, so windows get this much slack."""
+
+
+class Effect(StrEnum):
+    SIGNAL = "signal"
+    """Process `pid` died of `signal`: its stack dump, and its parent's report of that death."""
+    MESSAGE = "message"
+    """A daemon log has the catalogue entry whose code is `message`."""
+    RERUN = "rerun"
+    HOLD = "hold"
+    REMOVAL = "removal"
+    JOB_FAILURE = "job_failure"
+    """The job ended with a signal or a status other than 0."""
+    OVERLAP = "overlap"
+    """An attempt that was frozen or cut off lived on beside the next one."""
+    LOST_EVENT = "lost_event"
+
+
+@dataclass(frozen=True)
+class Excuse:
+    """A field left at None matches anything."""
+
+    effect: Effect
+    node: str | None = None
+    daemon: str | None = None
+    """In lower case and without `condor_`, such as `schedd` or `shared_port`."""
+    job: str | None = None
+    pid: int | None = None
+    signal: int | None = None
+    message: str | None = None
+    start: float | None = None
+    end: float | None = None
+
+    def spans(self, time: float | None) -> bool:
+        """Whether the window holds `time`. An unknown time is inside only an unbounded window."""
+        if time is None:
+            return self.start is None and self.end is None
+        after_start = self.start is None or time >= self.start - LOG_RESOLUTION
+        return after_start and (self.end is None or time <= self.end + LOG_RESOLUTION)

@@ -1,0 +1,1 @@
+"""Pool files, images and the providers that bring pools up."""

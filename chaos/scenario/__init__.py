@@ -1,0 +1,1 @@
+"""Experiments as values: cases, triggers and node selectors."""
