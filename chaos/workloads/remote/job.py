@@ -1,0 +1,113 @@
+#!/usr/bin/env python3
+"""The harness's job: holds at the gate, keeps its own record of the attempt, and returns a token.
+
+    job.py FOLDER TASK JOB SEED [gate=1] [seconds=0] [input=FILE] [output=BYTES] [status=0] [try=N] [flaky=N]
+
+FOLDER is the run's folder on this node. The gate is open once FOLDER/gate exists. The record is
+FOLDER/attempts/NAME, and FOLDER/orders/NAME lists kinds of children for this attempt to start.
+The token, the last line of standard output, is the SHA-256 of "SEED:TASK:" and the input.
+"""
+
+import hashlib
+import json
+import os
+import signal
+import sys
+import time
+
+BEAT = 0.5
+GAP = 3.0  # a longer silence means that the job was frozen
+LIFETIME = 12 * 3600  # nothing of ours outlives a harness that never came back
+PLANNED_FAILURE = 75
+
+
+def linger(kind: str, folder: str) -> None:
+    if kind == "ignoring_sigterm":
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    if kind == "holding_files":
+        os.open("held-open", os.O_CREAT | os.O_RDWR)
+    born = time.time()
+    while os.path.isdir(folder) and time.time() - born < LIFETIME:
+        time.sleep(5)
+
+
+def start_child(kind: str, folder: str) -> int:
+    reader, writer = os.pipe()
+    pid = os.fork()
+    if pid == 0:
+        try:
+            if kind in ("detached", "double_forked"):
+                os.setsid()
+            if kind == "double_forked" and os.fork():
+                os._exit(0)
+            os.write(writer, str(os.getpid()).encode())
+            linger(kind, folder)
+        finally:
+            os._exit(0)
+    if kind == "double_forked":
+        os.waitpid(pid, 0)
+    os.close(writer)
+    with os.fdopen(reader, "rb", buffering=0) as pipe:
+        return int(pipe.read(32))
+
+
+class Attempt:
+    def __init__(self, folder: str, task: str, job: str) -> None:
+        now = time.time()
+        name = "{}-{}-{}".format(task, os.getpid(), int(now * 1000))
+        self.folder = folder
+        self.orders = os.path.join(folder, "orders", name)
+        self.file = os.open(os.path.join(folder, "attempts", name), os.O_CREAT | os.O_WRONLY, 0o644)
+        self.alive = [[now, now]]
+        self.children = []  # type: list[dict[str, object]]
+        self.record = {"name": name, "task": task, "job": job, "pid": os.getpid(), "completed": False}
+        self.beat()
+
+    def beat(self) -> None:
+        now = round(time.time(), 2)
+        if now - self.alive[-1][1] > GAP:
+            self.alive.append([now, now])
+        self.alive[-1][1] = now
+        if not self.children and os.path.exists(self.orders):
+            with open(self.orders) as orders:
+                for kind in orders.read().split():
+                    self.children.append({"kind": kind, "pid": start_child(kind, self.folder)})
+        # One write that never shrinks the file, so a kill at any moment leaves a whole record.
+        text = json.dumps(dict(self.record, alive=self.alive, children=self.children))
+        os.pwrite(self.file, (text + " " * 32).encode(), 0)
+
+
+def main() -> int:
+    folder, task, job, seed = sys.argv[1:5]
+    options = dict(word.split("=", 1) for word in sys.argv[5:])
+    if int(options.get("try", 0)) < int(options.get("flaky", 0)):
+        return PLANNED_FAILURE
+    attempt = Attempt(folder, task, job)
+    born = time.time()
+    while options.get("gate") == "1" and not os.path.exists(os.path.join(folder, "gate")):
+        if not os.path.isdir(folder) or time.time() - born > LIFETIME:
+            sys.exit("the gate never opened")
+        time.sleep(BEAT)
+        attempt.beat()
+    left = float(options.get("seconds", 0))
+    while left > 0:
+        time.sleep(min(BEAT, left))
+        left -= BEAT
+        attempt.beat()
+
+    token = hashlib.sha256("{}:{}:".format(seed, task).encode())
+    if options.get("input"):
+        with open(options["input"], "rb") as source:
+            for block in iter(lambda: source.read(1 << 20), b""):
+                token.update(block)
+    padding = int(options.get("output", 0))
+    for done in range(0, padding, 1 << 20):
+        sys.stdout.write("." * min(1 << 20, padding - done))
+    print("\n" + token.hexdigest(), flush=True)
+    attempt.record["completed"] = True
+    attempt.beat()
+    return int(options.get("status", 0))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
