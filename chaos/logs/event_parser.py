@@ -14,7 +14,7 @@ from chaos.logs import event_ads, stamps
 from chaos.logs.lines import LINE_LIMIT, Line, LineTooLong, bare, daemon_header
 
 RawEvent = tuple[bytes, bytes, bytes]
-"""An event in the text form, its number, and its job id as `cluster.proc.subproc`, each three or more wide."""
+"""An event in the text form, its number, and its job id as a header has it: `012.000.000`."""
 
 HEADER = re.compile(rb"(\d{3}) \((-?\d{1,10})\.(-?\d{1,10})\.(-?\d{1,10})\) +(%b)(?: |$)" % stamps.PATTERN)
 
@@ -26,11 +26,11 @@ _WHOLE = re.compile(
 _HEADER_HINT = re.compile(rb"\) \d\d?[\d/]")
 _NULS = re.compile(rb"\0+")
 _BODY = re.compile(
-    rb"\w+ = |\([01]\) |Usr \d|[\d.]+ +- +[A-Z]|DAG Node: |Code \d+ Subcode|SlotName: |Job terminated (?:of|by) "
-    rb"|Partitionable Resources|[A-Z]\w+(?: \(\w+\))? +: "
+    rb"\w+ = |\([01]\) |Usr \d|[\d.]+ +- +[A-Z]|DAG Node: |Code \d+ Subcode|SlotName: "
+    rb"|Job terminated (?:of|by) |Partitionable Resources|[A-Z]\w+(?: \(\w+\))? +: "
 )
 _FREE_TEXT = {b"002", b"004", b"007", b"008", b"009", b"012", b"021", b"022", b"024", b"028"}
-_FRAME = re.compile(rb"<\?xml .*|<!DOCTYPE .*|</?(?:classads|eventlog)>|[\[\],]|\.\.\.")
+_FRAME = re.compile(rb"<\?xml .*|<!DOCTYPE .*|</?(?:classads|eventlog)>|[\[\],]")
 _XML_START = re.compile(rb'(?<!">)<c>')
 _MAIL_WIDTHS = range(60, 101)
 _ELLIPSIS = (b"...", "\N{HORIZONTAL ELLIPSIS}".encode())
@@ -270,7 +270,12 @@ class EventParser:
         text = line.text.strip()
         if not text or _FRAME.fullmatch(text):
             self._last_stray += self._last_stray == line.number - 1
-        elif daemon_header(line.text) or (self._last_stamped == line.number - 1 and line.number > 1):
+        elif text == b"...":
+            # After a line that starts with a time, it may close an event that lost its number and id.
+            if self._last_stamped == line.number - 1:
+                self._mark("stray", line)
+            self._last_stray += self._last_stray == line.number - 1
+        elif self._last_stamped == line.number - 1 or daemon_header(line.text):
             self._last_stamped = line.number
         else:
             if self._last_stray != line.number - 1:

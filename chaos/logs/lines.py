@@ -17,7 +17,8 @@ _CONTAINER = (
 )
 _DAEMON_HEADER = re.compile(
     rb" {0,8}(?:<\d{1,3}>)?(?P<outer>%(container)b)"
-    rb"(?:(?:(?P<relay>%(stamp)b) (?:[\w.-]{1,255} )?)?(?P<program>[\w./-]{1,100})\[(?P<relayed_pid>\d{1,10})\]: )?"
+    rb"(?:(?:(?P<relay>%(stamp)b) (?:[\w.-]{1,255} )?)?"
+    rb"(?P<program>[\w./-]{1,100})\[(?P<relayed_pid>\d{1,10})\]: )?"
     rb"(?:\[?(?P<stamp>%(stamp)b|\d{10}(?:\.\d{3})?(?= ))\]?(?: :)?(?: +|$))?"
     rb"(?P<tags>(?:\((?:fd:\d+|pid:(?P<pid>\d{1,10})|[tc]id:\d+|bt:\w+:\d+|D_[\w:|]+)\) )*)"
     rb"(?:\((?P<job>\d{1,10}\.\d{1,10}|\?\.\?)\) \((?P<shadow>\d{1,10})(?:>\d+)?\): ?)?"

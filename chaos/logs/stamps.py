@@ -42,9 +42,9 @@ class Stamp(NamedTuple):
         """Seconds since 1970, as if it were UTC and, if it names no year, in this one."""
         return calendar.timegm((self.year or year, self.month, 1, 0, 0, 0)) + self.seconds
 
-    @property
-    def time(self) -> float | None:
-        return self.within(self.year) if self.year else None
+    def universal(self, utc_offset: float) -> float | None:
+        """Seconds since 1970, for a writer whose local time is `utc_offset` ahead."""
+        return self.within(self.year) - (0 if self.utc else utc_offset) if self.year else None
 
     def since(self, other: "Stamp") -> float:
         """Seconds from `other` to this. A missing year is the one that brings the two closest."""
@@ -78,7 +78,7 @@ def parse(text: bytes) -> Stamp | None:
 
 
 class Calendar:
-    """Gives a year to dates that have none: the latest that isn't in the future, then one more each January."""
+    """Supplies missing years: the latest that isn't in the future, then one more each January."""
 
     def __init__(self) -> None:
         self._year = 0

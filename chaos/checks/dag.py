@@ -1,0 +1,166 @@
+"""Parents finish before children, no node is forgotten, and DAGMan ends."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from chaos.checks import dag_rules
+from chaos.checks.dag_rules import CHECK
+from chaos.checks.proofs import folded, proof
+from chaos.checks.run_logs import RunLogs
+from chaos.logs.dagman import DagmanLog
+from chaos.logs.events import read_events
+from chaos.logs.ledger import key_of
+from chaos.model.case import DagRecord, Ending, Submission
+from chaos.model.events import Code, Event
+from chaos.model.evidence import Evidence
+from chaos.model.excuses import Effect
+from chaos.model.findings import Finding, Proof, Severity, doubt
+
+_STARTS = (Code.SUBMIT, Code.CLUSTER_SUBMIT, Code.PRE_SKIP)
+
+
+@dataclass
+class _Node:
+    """A node's events, over all of its retries."""
+
+    start: Event | None = None
+    latest: int = 0
+    """The cluster of its last try."""
+    end: Event | None = None
+    """The event that decided its last try: a POST script's if it has one."""
+    unended: set[str] = field(default_factory=set)
+
+    @property
+    def succeeded(self) -> bool:
+        end = self.end
+        return not self.unended and bool(
+            end and (end.code == Code.PRE_SKIP or "(return value 0)" in end.text)
+        )
+
+
+def check(evidence: Evidence) -> Iterator[Finding]:
+    run = RunLogs(evidence)
+    for submission in evidence.case.submissions:
+        if submission.dag:
+            yield from folded(_dag(run, submission, submission.dag))
+
+
+def _dag(run: RunLogs, submission: Submission, dag: DagRecord) -> Iterator[Finding]:
+    for name in run.dagman_outs(submission):
+        log = run.read(name)
+        if log.unread or not log.dagman.seen:
+            why = f"can't be read ({log.unread})" if log.unread else "shows no run of DAGMan"
+            yield doubt(CHECK, "no_dagman_out", f"{name} {why}.")
+        elif log.dagman.ended:
+            yield from dag_rules.ending(log.dagman)
+        else:
+            yield from _unended(run, submission, log.dagman)
+    nodes_log = run.read(dag.nodes_log)
+    if not dag.nodes:
+        return
+    if nodes_log.unread:
+        yield doubt(CHECK, "no_nodes_log", f"{dag.nodes_log} can't be read ({nodes_log.unread}).")
+        return
+    nodes = _nodes(run, dag)
+    yield from _order(run, dag, nodes)
+    yield from _all_ran(run, submission, dag, nodes)
+
+
+def _unended(run: RunLogs, submission: Submission, dagman: DagmanLog) -> Iterator[Finding]:
+    job = dagman.job or f"{submission.cluster}.0"
+    ledgers = [run.read(name).ledger for name in run.event_logs(submission)]
+    if not run.queued(job) and (gone := run.gone(submission, job, None)):
+        if not _disturbed(run, job):
+            yield dag_rules.unended(dagman, f"but {gone.source} says that its job is gone", certain=True)
+        return
+    expired = run.evidence.case.ending is Ending.TIMERS_EXPIRED
+    for waited, (_, message) in dagman.waiting.items():
+        witness = run.gone(submission, waited, message.stamp)
+        logged = any(found.end for ledger in ledgers if (found := ledger.jobs.get(key_of(waited))))
+        # An end that was written a moment ago is no sign of a hang.
+        if witness and (not logged or expired or dag_rules.overdue(dagman, witness)):
+            yield dag_rules.waits_in_vain(dagman, waited, witness)
+    because = "though all of the pool's timers ran out" if expired else "and the harness stopped waiting"
+    yield dag_rules.unended(dagman, because, certain=expired)
+
+
+def _disturbed(run: RunLogs, job: str) -> bool:
+    return run.evidence.excused(Effect.REMOVAL, job) or run.evidence.excused(Effect.JOB_FAILURE, job)
+
+
+def _nodes(run: RunLogs, dag: DagRecord) -> dict[str, _Node]:
+    nodes: dict[str, _Node] = defaultdict(_Node)
+    names = {ad["ClusterId"]: ad["DAGNodeName"] for ad in run.history.values() if "DAGNodeName" in ad}
+    for event in read_events(run.evidence.folder / dag.nodes_log):
+        if named := re.search(r"DAG Node: (\S+)", event.text):
+            names[event.cluster] = named[1]
+        if event.cluster not in names:
+            continue
+        node = nodes[names[event.cluster]]
+        node.start = node.start or event
+        if event.code in _STARTS and event.cluster != node.latest:
+            node.latest, node.end, node.unended = event.cluster, None, set()
+        if event.cluster != node.latest and node.latest and event.cluster > 0:
+            continue
+        if event.code == Code.SUBMIT and not (
+            event.proc and node.latest in run.read(dag.nodes_log).ledger.parallel
+        ):
+            node.unended.add(event.job)
+        elif event.code in (Code.TERMINATED, Code.ABORTED) and (event.job in node.unended or not node.end):
+            failed = node.end and "(return value 0)" not in node.end.text
+            node.unended.discard(event.job)
+            node.end = node.end if failed else event
+        elif event.code in (Code.POST_SCRIPT_TERMINATED, Code.PRE_SKIP):
+            node.end = event
+    return nodes
+
+
+def _proof(dag: DagRecord, event: Event) -> Proof:
+    return proof(dag.nodes_log, event.line, f"{event.code:03} ({event.job}) {event.text}".encode())
+
+
+def _order(run: RunLogs, dag: DagRecord, nodes: dict[str, _Node]) -> Iterator[Finding]:
+    for parent, child in dag.edges:
+        start, before = nodes[child].start, nodes[parent]
+        if start is None or (before.succeeded and before.end and before.end.line < start.line):
+            continue
+        if not before.end and run.may_lose_events(None, None, None):
+            continue
+        yield Finding(
+            CHECK,
+            Severity.ERROR,
+            "child_before_parent",
+            f"Node {child} was submitted before its parent {parent} had succeeded.",
+            job=start.job,
+            proofs=tuple(_proof(dag, event) for event in (start, before.end) if event),
+            advice="The child may have read missing or partial input. Keep the dagman.out and report it.",
+            timing=False,
+        )
+
+
+def _all_ran(
+    run: RunLogs, submission: Submission, dag: DagRecord, nodes: dict[str, _Node]
+) -> Iterator[Finding]:
+    dagman, job = run.read(dag.dagman_out).dagman, f"{submission.cluster}.0"
+    missing = [name for name in dag.nodes if not nodes[name].succeeded]
+    if not dagman.ended or not missing or run.may_lose_events(None, None, None):
+        return
+    if dagman.status == 0:
+        code, what = "node_forgotten", "reported success"
+    else:
+        code, what = "dag_incomplete", f"exited with status {dagman.status}"
+        failed = [end.job for name in missing if (end := nodes[name].end)]
+        if _disturbed(run, job) or (failed and all(_disturbed(run, one) for one in failed)):
+            return
+    yield Finding(
+        CHECK,
+        Severity.ERROR,
+        code,
+        f"DAGMan {what}, but these nodes never succeeded: {', '.join(missing[:10])}.",
+        job=job,
+        proofs=dag_rules.proofs_of(dagman, dagman.failure, dagman.exit),
+        advice="No fault removed or failed them. Search the dagman.out for their names.",
+        timing=dagman.status != 0,
+    )

@@ -1,0 +1,84 @@
+"""What a dagman.out says of its DAG. The file grows across restarts, and the last run decides."""
+
+import re
+from dataclasses import dataclass, field
+
+from chaos.logs.lines import text_of
+from chaos.logs.messages import Message, holding
+
+EXIT_RESTART = 3
+
+_ID = rb"\((?P<job>\d{1,10}\.\d{1,10})(?:\.\d+)?\)"
+_START = re.compile(rb"(?:condor_scheduniv_exec\.(\d{1,10}\.\d{1,10}) )?\(CONDOR_DAGMAN\) STARTING UP")
+_EXIT = re.compile(rb"\(condor_DAGMAN\) pid \d+ EXITING WITH STATUS (\d{1,10})")
+_EVENT = re.compile(rb"Event: ULOG_(?P<event>\w+) for (?:HT)?Condor (?:Node|Job) (?P<node>\S+) " + _ID)
+_PENDING = re.compile(rb"Node (\S+), (?:HT)?Condor ID (\d{1,10}), status STATUS_SUBMITTED")
+_ENDS = (b"JOB_TERMINATED", b"JOB_ABORTED", b"POST_SCRIPT_TERMINATED")
+_NEEDLES = (
+    *(b"DAGMAN) ", b"Event: ULOG_", b"STATUS_SUBMITTED", b"All jobs Completed!", b"ERROR: the following "),
+    *(b"Received SIGUSR1", b"Aborting DAG because", b"no cycle found"),
+)
+
+
+@dataclass
+class DagmanLog:
+    file: str
+    seen: bool = False
+    job: str | None = None
+    """DAGMan's own."""
+    status: int | None = None
+    exit: Message | None = None
+    last: Message | None = None
+    completed: bool = False
+    failure: Message | None = None
+    """Where it says that nodes failed, or that it was told to stop."""
+    stuck: Message | None = None
+    """Where it gives up on nodes that neither ran nor failed."""
+    waiting: dict[str, tuple[str, Message]] = field(default_factory=dict)
+    """Node jobs whose end it hasn't read, each with its node and the latest word of it."""
+    clusters: dict[int, Message | None] = field(default_factory=dict)
+    """The clusters of its nodes in every run, each with the exit that closed its DAG."""
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in (None, EXIT_RESTART)
+
+    def feed(self, messages: list[Message]) -> None:
+        for message in holding(messages, _NEEDLES):
+            self._read(message)
+        if messages:
+            self.last = messages[-1]
+
+    def _read(self, message: Message) -> None:
+        text = message.text[:2000]
+        if event := _EVENT.search(text):
+            self._event(event, message)
+        elif start := _START.search(text):
+            self.seen, self.job = True, start[1].decode() if start[1] else None
+            self.status = self.exit = self.failure = self.stuck = None
+            self.completed = False
+            # Recovery reads the whole nodes.log again, and a rescue DAG starts afresh.
+            self.waiting.clear()
+        elif ended := _EXIT.search(text):
+            self.seen, self.status, self.exit = True, int(ended[1]), message
+            if self.ended:
+                self.clusters = {cluster: closed or message for cluster, closed in self.clusters.items()}
+        elif pending := _PENDING.search(text):
+            self.seen, cluster = True, int(pending[2])
+            if cluster not in self.clusters:
+                self.clusters[cluster] = None
+                self.waiting[f"{cluster}.0"] = text_of(pending[1]), message
+        elif b"All jobs Completed!" in text:
+            self.completed = True
+        elif b"no cycle found" in text:
+            self.stuck = message
+        elif b"DAGMAN) " not in text and b"ULOG_" not in text and b"STATUS_SUBMITTED" not in text:
+            self.failure = self.failure or message
+
+    def _event(self, event: re.Match[bytes], message: Message) -> None:
+        self.seen, job = True, event["job"].decode()
+        self.clusters[int(job.partition(".")[0])] = None
+        if event["event"] in _ENDS:
+            self.waiting.pop(job, None)
+        elif event["event"] == b"SUBMIT" or (event["event"] == b"EXECUTE" and job in self.waiting):
+            self.waiting[job] = text_of(event["node"]), message
