@@ -1,0 +1,69 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from chaos.model.errors import InputError, PoolError, Unsupported
+from chaos.pool.libvirt import LibvirtMachine, LibvirtSettings, _address_in
+from chaos.pool.power import PowerState
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture
+def history(tmp_path):
+    if not shutil.which("virsh"):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
+            "needs virsh (Debian: libvirt-clients)"
+        )
+    (tmp_path / "history").write_text("snapshot-create-as 'win 10' clean")
+    return tmp_path / "history"
+
+
+@pytest.fixture
+def machine(history):
+    virsh = (sys.executable, str(HERE / "virsh_replay.py"), str(history))
+    usual = {"domain": "win 10", "uri": f"test://{HERE}/node.xml", "snapshot": "clean", "virsh": virsh}
+    return lambda **changes: LibvirtMachine("win1", LibvirtSettings(**usual | changes))
+
+
+def test_each_switch_takes_effect_and_a_repeat_does_nothing(machine, history):
+    vm, on, off, paused = machine(), PowerState.RUNNING, PowerState.OFF, PowerState.PAUSED
+    for switch, state in ((vm.start, on), (vm.kill, off), (vm.start, on), (vm.pause, paused), (vm.stop, off)):
+        switch()
+        switch()
+        assert vm.state() is state
+    verbs = [line.split()[0] for line in history.read_text().splitlines()[1:]]
+    assert verbs == ["start", "destroy", "start", "suspend", "resume", "shutdown"]
+
+
+def test_it_is_reverted_started_and_found(machine):
+    vm = machine()
+    vm.start()
+    vm.revert()
+    with pytest.raises(PoolError, match="switched off"):
+        vm.address()
+    vm.start()
+    assert vm.address().startswith("127.0.0.")
+
+
+def test_mistakes_are_named(machine):
+    with pytest.raises(PoolError, match="failed to get domain 'other'"):
+        machine(domain="other").state()
+    with pytest.raises(PoolError, match="dirty"):
+        machine(snapshot="dirty").revert()
+    with pytest.raises(Unsupported, match="no snapshot"):
+        machine(snapshot=None).revert()
+    with pytest.raises(InputError, match="libvirt-clients"):
+        machine(virsh=("no-such-virsh",))
+
+
+def test_the_guests_own_and_made_up_addresses_are_passed_over():
+    synthetic = """ Loopback Pseudo-Interface 1    ipv4  127.0.0.1/8
+ Ethernet 2  52:54:00:00:00:01  ipv6  fe80::1%4/64
+ -           -                  ipv4  169.254.3.4/16
+"""
+    assert _address_in(synthetic) is None
+    assert _address_in(synthetic + " - - ipv4 127.0.0.11/24") == "127.0.0.11"
