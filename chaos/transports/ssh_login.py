@@ -54,7 +54,7 @@ def _log_in(
             passphrase=hop.settings.passphrase,
             key_filename=[str(key) for key in hop.key_files] or None,  # type: ignore[arg-type]
             allow_agent=hop.agent,
-            look_for_keys=not hop.key_files and hop.settings.password is None and hop.agent,
+            look_for_keys=hop.agent and not hop.key_files,
             sock=link,
             timeout=patience,
             banner_timeout=patience,

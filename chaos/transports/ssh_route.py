@@ -28,6 +28,7 @@ class SshSettings:
     password: str | None = field(default=None, repr=False)
     """Goes to this host alone, never to a jump host."""
     agent: bool = True
+    """Unless there is a password, try the agent and, with no key file, the usual keys in ~/.ssh."""
     jump: "str | SshSettings | None" = None
     """As ProxyJump has it (`user@host:port`, comma-separated), or a jump host with credentials of its own."""
     known_hosts: Path | None = None
@@ -74,7 +75,8 @@ def route(settings: SshSettings, depth: int = 0) -> list[Hop]:
         port=int(port),
         user=settings.user or config.get("user") or getpass.getuser(),
         key_files=tuple(key.expanduser() for key in keys if key.expanduser().is_file()),
-        agent=settings.agent and not (keys and config.get("identitiesonly") == "yes"),
+        # Each key offered counts against sshd's MaxAuthTries.
+        agent=settings.agent and not (settings.password or (keys and config.get("identitiesonly") == "yes")),
         known_hosts=tuple(Path(name).expanduser() for name in known_hosts),
         key_alias=config.get("hostkeyalias"),
         proxy_command=config.get("proxycommand"),
