@@ -1,0 +1,3 @@
+# One that is gone already is no error.
+param($Given)
+Unregister-Steps $Given.name

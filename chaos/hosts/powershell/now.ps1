@@ -1,0 +1,3 @@
+# The node's clock.
+param($Given)
+[DateTimeOffset]::UtcNow.ToUnixTimeMilliseconds() / 1000

@@ -1,0 +1,3 @@
+# One program, with no shell.
+param($Given)
+Invoke-Program $Given.program $Given.line $Given.seconds

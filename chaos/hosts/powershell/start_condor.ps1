@@ -1,0 +1,3 @@
+# Starts the service unless it runs.
+param($Given)
+Set-CondorService 'Running' 20

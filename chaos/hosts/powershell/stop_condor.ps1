@@ -1,0 +1,3 @@
+# Stops the service, which shuts the daemons down.
+param($Given)
+Set-CondorService 'Stopped' $Given.seconds

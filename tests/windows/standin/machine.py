@@ -1,0 +1,146 @@
+"""The synthetic machine's state: a folder that the stand-ins read afresh on each call.
+
+machine.json      the registry, CIM and planted processes; see FRESH
+C/                the drive C:. Link C/ProgramData/htcondor-chaos elsewhere to share it with Linux jobs
+rules/  tasks/    firewall rules and scheduled tasks
+journal           a line for each thing done to the machine
+hooks/            optional programs that give effects to a real node: service-start, service-stop,
+                  service-status (exits 0 if it runs), reboot, firewall (after each change of rules/)
+overrides.ps1     optional, loaded after the stand-ins
+"""
+
+import json
+import os
+import pwd
+import shutil
+from pathlib import Path
+
+USER = "Administrator"
+COMPUTER = "STANDIN"
+SYSTEM = "S-1-5-18"
+LOCAL = "S-1-5-21-1-2-3"
+_SYSTEM_PROFILE = r"C:\Windows\system32\config\systemprofile"
+
+FRESH = {
+    "accounts": {f"{LOCAL}-500": USER},
+    "hives": [".DEFAULT", SYSTEM],
+    "profile_keys": {SYSTEM: _SYSTEM_PROFILE},
+    "profiles": {SYSTEM: _SYSTEM_PROFILE},
+    "processes": [],  # planted ones: pid, ppid, name, user, and maybe command, started, stopped
+    "owners": {},  # Windows names for the Linux accounts of real processes
+    "firewall": True,
+    "foreign": [],  # folders that another user made
+    "broken": [],  # CIM classes whose query fails
+    "empty": [],  # CIM classes whose query finds nothing
+}
+
+_CONFIG = r"""# Configuration from machine: standin (synthetic)
+EXECUTE = C:\Condor\execute
+LOCAL_CONFIG_FILE = C:\Condor\condor_config.local
+LOG = C:\Condor\log
+SEC_TOKEN_SYSTEM_DIRECTORY = C:\Condor\tokens.d
+SPOOL = C:\Condor\spool
+""".replace("\n", "\r\n")
+
+_WINDOWS_PROGRAMS = {
+    "shutdown.exe": """echo "shutdown $*" >> journal
+date +%s > booted
+for task in tasks/*.startup; do [ -e "$task" ] && echo 0 > "${task%.startup}.due"; done
+[ ! -x hooks/reboot ] || hooks/reboot""",
+    "msiexec.exe": """printf '%s\\n' "msiexec $*" >> journal
+if [ "$1" = /i ]; then touch installed; else rm installed; fi""",
+}
+_CONDOR_PROGRAMS = {
+    "condor_config_val": "cat config",
+    "condor_version": "echo '$CondorVersion: 25.14.1 synthetic $'",
+}
+
+
+class Machine:
+    def __init__(self, folder, run_as="nobody"):
+        self.folder = Path(folder)
+        self.account = pwd.getpwnam(run_as) if os.geteuid() == 0 else None
+
+    def build(self, *, real_node=False):
+        self.folder.mkdir(parents=True, exist_ok=True)
+        for script in Path(__file__).parent.glob("*.ps1"):
+            shutil.copy(script, self.folder)
+        for name, text in (_WINDOWS_PROGRAMS | ({} if real_node else _CONDOR_PROGRAMS)).items():
+            self.put(f"bin/{name}", f'#!/bin/sh\ncd "$STANDIN"\n{text}\n').chmod(0o755)
+        if real_node:
+            self.put("real_node", "")
+        if not (self.folder / "machine.json").exists():
+            self.reset()
+
+    def reset(self):
+        for name in ("C", "rules", "tasks", "hooks"):
+            shutil.rmtree(self.folder / name, ignore_errors=True)
+        for name in ("overrides.ps1", "stopped"):
+            (self.folder / name).unlink(missing_ok=True)
+        drive = (
+            "Users/Default",
+            "Users/Public",
+            "ProgramData",
+            "Condor/execute",
+            "Condor/log",
+            "Condor/spool",
+        )
+        for name in ("rules", "tasks", "hooks", "home", *(f"C/{name}" for name in drive)):
+            self.make_folder(name)
+        for name, text in {"config": _CONFIG, "journal": "", "booted": "1700000000", "installed": ""}.items():
+            self.put(name, text)
+        self.put("machine.json", json.dumps(FRESH))
+
+    def path(self, name):
+        """Where a path on C:, or one relative to the state, really is."""
+        return self.folder / str(name).replace("C:\\", "C/").replace("\\", "/")
+
+    def make_folder(self, name):
+        path = self.path(name)
+        path.mkdir(parents=True, exist_ok=True)
+        for part in (path, *path.parents):
+            if part.is_relative_to(self.folder):
+                self._give(part)
+        return path
+
+    def put(self, name, content):
+        path = self.path(name)
+        draft = self.make_folder(path.parent) / f".{path.name}.draft"
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        self._give(draft)
+        return draft.replace(path)
+
+    @property
+    def state(self):
+        return json.loads(self.path("machine.json").read_text(encoding="utf-8-sig"))
+
+    def change(self, **changes):
+        self.put("machine.json", json.dumps(self.state | changes))
+
+    @property
+    def journal(self):
+        return self.path("journal").read_text().splitlines()
+
+    def plant_profile(
+        self, account, *, rid=1001, folder=None, kinds=("folder", "hive", "profile_key", "profile")
+    ):
+        """Leave the given traces of a profile. `backup_key` is a kind too. Returns the account's SID."""
+        sid, path, state = f"{LOCAL}-{rid}", rf"C:\Users\{folder or account}", self.state
+        state["accounts"][sid] = account
+        if "folder" in kinds:
+            self.put(rf"{path}\NTUSER.DAT", "synthetic")
+        if "hive" in kinds:
+            state["hives"].append(sid)
+        for kind, table, key in (
+            ("profile_key", "profile_keys", sid),
+            ("backup_key", "profile_keys", f"{sid}.bak"),
+            ("profile", "profiles", sid),
+        ):
+            if kind in kinds:
+                state[table][key] = path
+        self.change(**state)
+        return sid
+
+    def _give(self, path):
+        if self.account:
+            os.lchown(path, self.account.pw_uid, self.account.pw_gid)
