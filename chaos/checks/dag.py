@@ -76,8 +76,8 @@ def _unended(run: RunLogs, submission: Submission, dagman: DagmanLog) -> Iterato
             yield dag_rules.unended(dagman, f"but {gone.source} says that its job is gone", certain=True)
         return
     expired = run.evidence.case.ending is Ending.TIMERS_EXPIRED
-    for waited, (_, message) in dagman.waiting.items():
-        witness = run.gone(submission, waited, message.stamp)
+    for waited, (_, _, seen) in dagman.waiting.items():
+        witness = run.gone(submission, waited, seen)
         logged = any(found.end for ledger in ledgers if (found := ledger.jobs.get(key_of(waited))))
         # An end that was written a moment ago is no sign of a hang.
         if witness and (not logged or expired or dag_rules.overdue(dagman, witness)):

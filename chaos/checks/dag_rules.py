@@ -25,7 +25,7 @@ def overdue(dagman: DagmanLog, witness: Witness) -> bool:
 
 
 def waits_in_vain(dagman: DagmanLog, job: str, witness: Witness) -> Finding:
-    node, message = dagman.waiting[job]
+    node, message, _ = dagman.waiting[job]
     said = (proof(witness.file, witness.line, witness.text),) if witness.file else ()
     return Finding(
         CHECK,
@@ -41,7 +41,7 @@ def waits_in_vain(dagman: DagmanLog, job: str, witness: Witness) -> Finding:
 
 
 def unended(dagman: DagmanLog, because: str, *, certain: bool) -> Finding:
-    nodes = sorted({node for node, _ in dagman.waiting.values()})
+    nodes = sorted({waited.node for waited in dagman.waiting.values()})
     waiting = f" It waits for {shown(', '.join(nodes[:5]).encode())}." if nodes else ""
     return Finding(
         CHECK,

@@ -11,10 +11,13 @@ MOST_PROOFS = 5
 _WIDTH = 400
 
 
+def shown_name(name: str) -> str:
+    return "".join(char if char.isprintable() else " " for char in name)
+
+
 def shown(data: bytes) -> str:
     """One line, without secrets, and without characters that would steer a terminal."""
-    text = text_of(redact(data.partition(b"\n")[0][:4000])).strip()
-    text = "".join(char if char.isprintable() else " " for char in text)
+    text = shown_name(text_of(redact(data.partition(b"\n")[0][:4000])).strip())
     return text if len(text) <= _WIDTH else text[: _WIDTH - 3] + "..."
 
 

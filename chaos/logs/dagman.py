@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from chaos.logs import stamps
 from chaos.logs.lines import text_of
 from chaos.logs.messages import Message, holding
 
@@ -20,6 +22,14 @@ _NEEDLES = (
 )
 
 
+class Waited(NamedTuple):
+    node: str
+    message: Message
+    """DAGMan's latest word of its job."""
+    seen: stamps.Stamp | None
+    """When the job was last known to be in the queue."""
+
+
 @dataclass
 class DagmanLog:
     file: str
@@ -34,8 +44,8 @@ class DagmanLog:
     """Where it says that nodes failed, or that it was told to stop."""
     stuck: Message | None = None
     """Where it gives up on nodes that neither ran nor failed."""
-    waiting: dict[str, tuple[str, Message]] = field(default_factory=dict)
-    """Node jobs whose end it hasn't read, each with its node and the latest word of it."""
+    waiting: dict[str, Waited] = field(default_factory=dict)
+    """Node jobs whose end it hasn't read."""
     clusters: dict[int, Message | None] = field(default_factory=dict)
     """The clusters of its nodes in every run, each with the exit that closed its DAG."""
 
@@ -67,7 +77,7 @@ class DagmanLog:
             self.seen, cluster = True, int(pending[2])
             if cluster not in self.clusters:
                 self.clusters[cluster] = None
-                self.waiting[f"{cluster}.0"] = text_of(pending[1]), message
+                self.waiting[f"{cluster}.0"] = Waited(text_of(pending[1]), message, None)
         elif b"All jobs Completed!" in text:
             self.completed = True
         elif b"no cycle found" in text:
@@ -81,4 +91,6 @@ class DagmanLog:
         if event["event"] in _ENDS:
             self.waiting.pop(job, None)
         elif event["event"] == b"SUBMIT" or (event["event"] == b"EXECUTE" and job in self.waiting):
-            self.waiting[job] = text_of(event["node"]), message
+            # DAGMan may read an event long after it happened, as in recovery.
+            happened = stamps.parse(message.text.partition(b") {")[2])
+            self.waiting[job] = Waited(text_of(event["node"]), message, happened)

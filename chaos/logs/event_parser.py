@@ -6,7 +6,7 @@ Runs of well-formed text events are taken by one regular expression. Anything el
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import accumulate, repeat
+from itertools import accumulate, islice, repeat
 from operator import itemgetter
 from typing import Any
 
@@ -18,12 +18,13 @@ RawEvent = tuple[bytes, bytes, bytes]
 
 HEADER = re.compile(rb"(\d{3}) \((-?\d{1,10})\.(-?\d{1,10})\.(-?\d{1,10})\) +(%b)(?: |$)" % stamps.PATTERN)
 
-_ID = rb"[-\d]\d\d{1,8}+"
+# Sets are quicker than \d here. The last alternative swallows what follows a flaw, and gives empty groups.
 _WHOLE = re.compile(
-    rb"((\d\d\d) \((%b\.%b\.%b)\) (?:\d{4}-\d\d-|\d\d/)\d\d[ T]\d\d:\d\d:\d\d(?:\.\d{3})?Z? [^\n]*+\n"
-    rb"(?:\t[^\n]*+\n| [^\n]*+\n|\n|\w++ = [^\n]*+\n)*\.\.\.\n)|(?s:.++)" % (_ID, _ID, _ID)
+    rb"(([0-9]{3}) \((%(id)b\.%(id)b\.%(id)b)\) (?:[0-9]{4}-[0-9][0-9]-|[0-9][0-9]/)[0-9][0-9][ T]"
+    rb"[0-9][0-9]:[0-9][0-9]:[0-9][0-9](?: |Z |\.[0-9]{3}Z? ).*+\n"
+    rb"(?:\t.*+\n| .*+\n|\n|[A-Za-z_]\w*+ = .*+\n)*\.\.\.\n)|(?s:.++)" % {b"id": rb"[-0-9][0-9]{2,9}+"}
 )
-_HEADER_HINT = re.compile(rb"\) \d\d?[\d/]")
+_HEADER_HINT = re.compile(rb"\) [0-9][0-9/]")
 _NULS = re.compile(rb"\0+")
 _BODY = re.compile(
     rb"\w+ = |\([01]\) |Usr \d|[\d.]+ +- +[A-Z]|DAG Node: |Code \d+ Subcode|SlotName: "
@@ -72,6 +73,7 @@ class EventParser:
         self._size = 0
         self._depth = 0
         self._previous = b""
+        self._hole_end = -1
         self._last_stray = -1
         self._last_stamped = -1
         self._batch = Batch()
@@ -90,9 +92,10 @@ class EventParser:
             yield self._slowly(data[:end])
         self._tail = data[end:]
         if len(self._tail) > LINE_LIMIT:
-            self._offset += len(self._tail)
-            self._tail = _NULS.sub(b"\0", self._tail)
-            self._offset -= len(self._tail)
+            # A hole in a file is no line, however long it is.
+            hole = self._tail.rfind(b"\0") + 1
+            self._take_holes(self._tail[:hole])
+            self._tail = self._tail[hole:]
             self._measure(self._tail)
 
     def close(self) -> Batch:
@@ -105,7 +108,7 @@ class EventParser:
 
     def _quickly(self, data: bytes) -> Batch | None:
         text = data.replace(b"\r\n", b"\n") if b"\r" in data else data
-        if self._open or b"\0" in text or len(text) > 2 * LINE_LIMIT:
+        if self._open or b"\0" in text or len(text) > LINE_LIMIT:
             return None
         events = _WHOLE.findall(text)
         if not events[-1][0] or len(_HEADER_HINT.findall(text)) != len(events):
@@ -130,18 +133,23 @@ class EventParser:
             raise LineTooLong(f"line {self.line} is longer than the limit of {LINE_LIMIT >> 20} MiB")
 
     def _take(self, raw: bytes) -> None:
-        if b"\0" in raw:
-            start = 0
-            for run in _NULS.finditer(raw):
+        if hole := raw.rfind(b"\0") + 1:
+            self._take_holes(raw[:hole])
+        self._classify(Line(self.line, self._offset, bare(raw[hole:])))
+        self.line += 1
+        self._offset += len(raw) - hole + 1
+
+    def _take_holes(self, raw: bytes) -> None:
+        """Part of a line, up to its last NUL."""
+        start = 0
+        for run in _NULS.finditer(raw):
+            if self._offset + run.start() != self._hole_end:
                 self._classify(Line(self.line, self._offset + start, bare(raw[start : run.start()])))
                 self._abandon("")
                 self._mark("nul", Line(self.line, self._offset + run.start(), b""))
-                start = run.end()
-            self._classify(Line(self.line, self._offset + start, bare(raw[start:])))
-        else:
-            self._classify(Line(self.line, self._offset, bare(raw)))
-        self.line += 1
-        self._offset += len(raw) + 1
+            start = run.end()
+            self._hole_end = self._offset + start
+        self._offset += len(raw)
 
     def _classify(self, line: Line) -> None:
         text = line.text
@@ -226,9 +234,12 @@ class EventParser:
     def _end_ad(self) -> None:
         data, first = b"\n".join(line.text for line in self._open), self._open[0]
         ad = event_ads.from_xml(data) if self._form == "XML" else event_ads.from_json(data)
-        if not ad and self._form == "JSON" and (torn := re.search(rb'(?<!": )\{\n', data[1:])):
-            ad = event_ads.from_json(data[torn.start() + 1 :])
-            self._mark("torn", first)
+        if not ad and self._form == "JSON":
+            # The event that was appended to a torn one may still be whole.
+            starts = [found.start() for found in islice(re.finditer(rb"\{\n", data), 1, 6)]
+            ad = next(filter(None, (event_ads.from_json(data[start:]) for start in starts)), {})
+            if ad:
+                self._mark("torn", first)
         if self._form == "XML" and data.count(b'<a n="EventTypeNumber"') > 1:
             self._mark("torn", first)
         if event := event_ads.as_text(ad):

@@ -20,6 +20,7 @@ CLUSTER = -1
 _ROUTINE = frozenset(b"%03d" % code for code in (1, 2, 3, 4, 6, 7, 10, 11, 21, 22, 23, 24, 28, 33, 40))
 _OUTCOME = re.compile(rb"\((?:return value|signal) -?\d{1,10}\)")
 _SUCCESS = b"(return value 0)"
+_SUCCEEDED = re.compile(rb"(.*+)(?<= Job terminated\.)\n\t\(1\) Normal termination \(return value 0\)")
 _NODE = re.compile(rb"DAG Node: (\S+)")
 _MATERIALIZED = re.compile(rb"Materialized (\d{1,10}) jobs")
 _GLOBAL_HEADER = re.compile(rb"Global JobLog:(?:.*? sequence=(\d{1,10}))?(?:.*? size=(\d{1,20}))?")
@@ -96,7 +97,7 @@ class Ledger:
         self.last = b""
 
     def add(self, events: list[RawEvent], lines: Iterable[int]) -> None:
-        jobs, routine = self.jobs, _ROUTINE
+        jobs, routine, succeeded = self.jobs, _ROUTINE, _SUCCEEDED.match
         find = jobs.get
         for (event, code, key), line in zip(events, lines, strict=True):
             job = find(key)
@@ -108,8 +109,9 @@ class Ledger:
                 job.last = event
                 job.line = line
                 continue
-            elif code == b"005":
-                self._end(job, event, code, line)
+            elif job.quiet and code == b"005" and (title := succeeded(event)):
+                job.end, job.outcome, job.last, job.line = b"005", _SUCCESS, title[1], line
+                job.submit, job.quiet = b"", False
                 continue
             self._unusual(event, code, key, line)
         if events:
@@ -216,9 +218,7 @@ class Ledger:
         title = event[: event.find(b"\n")]
         outcome = b""
         if code == b"005" and b" Job terminated" in title:
-            if event.find(_SUCCESS, 0, 160) > 0:
-                outcome = _SUCCESS
-            elif found := _OUTCOME.search(event):
+            if found := _OUTCOME.search(event):
                 outcome = found[0]
         elif code == b"036" and job.ids[1] == CLUSTER:
             if made := _MATERIALIZED.search(event):

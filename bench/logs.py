@@ -1,0 +1,163 @@
+"""How fast `htcondor-chaos check` reads a big event log, beside HTCondor's `condor_check_userlogs`."""
+
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+JOBS = 100_000
+ROUNDS = 3
+ROOT = Path(__file__).resolve().parent.parent
+TOOLS = ROOT / ".tools" / "htcondor-utils"
+
+_ADDRESS = "<127.0.0.1:9618?addrs=127.0.0.1-9618&alias=node.example.org&noUDP&sock=daemon_2190_5c1e>"
+_USAGE = "\t\tUsr 0 00:41:07, Sys 0 00:00:12  -  {} Usage\n"
+_RUN = _USAGE.format("Run Remote") + _USAGE.format("Run Local")
+_BYTES = "\t48211  -  {0} Bytes Sent By Job\n\t1093377  -  {0} Bytes Received By Job\n"
+_RESOURCES = (
+    "\tPartitionable Resources :    Usage  Request Allocated \n"
+    "\t   Cpus                 :     0.98        1         1 \n"
+    "\t   Disk (KB)            :     1204     4096     81920 \n"
+    "\t   Memory (MB)          :      611     1024      1024 \n"
+)
+_TEXTS = {
+    "submit": (0, f"Job submitted from host: {_ADDRESS}\n"),
+    "input": (40, f"Started transferring input files\n\tTransferring to host: {_ADDRESS}\n"),
+    "ready": (40, "Finished transferring input files\n"),
+    "execute": (
+        1,
+        f"Job executing on host: {_ADDRESS}\n\tSlotName: slot1_7@node.example.org\n"
+        '\tCondorScratchDir = "/var/lib/condor/execute/dir_30211"\n'
+        "\tCpus = 1\n\tDisk = 81920\n\tMemory = 1024\n",
+    ),
+    "size": (
+        6,
+        "Image size of job updated: 625000\n"
+        "\t611  -  MemoryUsage of job (MB)\n\t625000  -  ResidentSetSize of job (KB)\n",
+    ),
+    "evict": (4, f"Job was evicted.\n\t(0) CPU times\n{_RUN}{_BYTES.format('Run')}{_RESOURCES}"),
+    "hold": (12, "Job was held.\n\tvia condor_hold (by user chaos)\n\tCode 1 Subcode 0\n"),
+    "release": (13, "Job was released.\n\tvia condor_release (by user chaos)\n"),
+    "end": (
+        5,
+        f"Job terminated.\n\t(1) Normal termination (return value 0)\n{_RUN}"
+        f"{_USAGE.format('Total Remote')}{_USAGE.format('Total Local')}"
+        f"{_BYTES.format('Run')}{_BYTES.format('Total')}{_RESOURCES}"
+        "\n\tJob terminated of its own accord at 2025-03-01T12:00:00Z with exit-code 0.\n",
+    ),
+}
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: bytes
+
+
+def _events(jobs: int) -> Iterator[str]:
+    """Clusters of a thousand jobs that run side by side; 2% are evicted once and 0.5% held."""
+    dice = random.Random(0)
+    for first in range(0, jobs, 1000):
+        cluster, count = 1 + first // 1000, min(1000, jobs - first)
+        when = time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(1_740_000_000 + first))
+        lives = [
+            ["submit", *["hold", "release"] * (dice.random() < 0.005), "input", "ready", "execute", "size"]
+            + ["evict", "execute"] * (dice.random() < 0.02)
+            + ["end"]
+            for _ in range(count)
+        ]
+        for step in range(max(map(len, lives))):
+            for proc, life in enumerate(lives):
+                if step < len(life):
+                    code, text = _TEXTS[life[step]]
+                    yield f"{code:03} ({cluster:03}.{proc:03}.000) {when} {text}...\n"
+
+
+def _generate(path: Path, jobs: int) -> Path:
+    with path.open("w") as file:
+        file.writelines(_events(jobs))
+        # Writing back must not go on beside the measurement.
+        file.flush()
+        os.fsync(file.fileno())
+    return path
+
+
+def _run(command: list[str], *, keep_output: bool = False) -> Run:
+    with tempfile.TemporaryFile() as output:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            command,
+            stdout=output if keep_output else subprocess.DEVNULL,
+            cwd=ROOT,
+            env={**os.environ, "CONDOR_CONFIG": "ONLY_ENV"},
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            raise SystemExit(f"{' '.join(command)} exited with status {process.returncode} on a clean log")
+        output.seek(0)
+        return Run(seconds, usage.ru_maxrss * 1024 / 1e6, output.read())
+
+
+def _check(log: Path) -> Run:
+    run = _run([sys.executable, "-m", "chaos", "check", str(log), "--json"], keep_output=True)
+    if json.loads(run.output)["findings"]:
+        raise SystemExit(f"check has findings on a clean log: {run.output.decode()}")
+    return run
+
+
+def _rival() -> str | None:
+    installed = TOOLS / "bin" / "condor_check_userlogs"
+    if found := shutil.which(installed.name):
+        return found
+    if not installed.exists() and shutil.which("micromamba"):
+        create = ["micromamba", "create", "-y", "-q", "-p", str(TOOLS), "-c", "conda-forge", "htcondor-utils"]
+        subprocess.run(create, stdout=subprocess.DEVNULL, check=False)
+    return str(installed) if installed.exists() else None
+
+
+def measure() -> list[tuple[str, str, str, bool]]:
+    """Rows of what, measured, target and met. The programs take turns, and each one's best time counts."""
+    rival = _rival()
+    with tempfile.TemporaryDirectory() as folder:
+        log = _generate(Path(folder, "jobs.log"), JOBS)
+        size = log.stat().st_size / 1e6
+        ours, theirs = [], []
+        for _ in range(ROUNDS):
+            ours.append(_check(log))
+            theirs += [_run([rival, str(log)]).seconds] if rival else []
+        _generate(log, 10 * JOBS)
+        tenfold = min(_check(log).seconds for _ in range(2))
+    seconds, memory = min(run.seconds for run in ours), max(run.megabytes for run in ours)
+    ratio = seconds / min(theirs) if theirs else None
+    against = (
+        f"{ratio:.2f} ({seconds:.2f} s / {min(theirs):.2f} s)"
+        if ratio
+        else "not measured: it isn't installed"
+    )
+    what = f"check, {JOBS:,} jobs ({size:.0f} MB)"
+    return [
+        (f"{what}: time / condor_check_userlogs", against, "<= 0.33", ratio is not None and ratio <= 0.33),
+        (f"{what}: peak memory", f"{memory:.0f} MB", "< 150 MB", memory < 150),
+        (
+            "check, ten times the jobs: time",
+            f"{tenfold / seconds:.1f}x ({tenfold:.1f} s)",
+            "<= 11x",
+            tenfold <= 11 * seconds,
+        ),
+    ]
+
+
+if __name__ == "__main__":
+    rows = measure()
+    for what, measured, target, met in rows:
+        print(f"{what:<62} {measured:<26} {target:<9} {'met' if met else 'MISSED'}")
+    sys.exit(not all(met for *_, met in rows))

@@ -1,0 +1,119 @@
+"""Reads every file, and keeps account of those that weren't understood."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain, takewhile
+
+from chaos.checks.proofs import shown_name
+from chaos.logs.daemon import daemon_of_file
+from chaos.logs.event_parser import HEADER
+from chaos.logs.ledger import stamp_of
+from chaos.logs.lines import LineTooLong
+from chaos.logs.reader import Log
+from chaos.logs.sources import Source, Unread, sources
+from chaos.logs.streams import pieces
+from chaos.model.errors import InputError
+from chaos.model.findings import Finding, doubt
+
+_LOG_NAME = re.compile(r"(?i)\.log(?:\.(?:old|\d+|txt|gz|bz2|xz))*$|^EventLog")
+_COMPANION = re.compile(
+    r"(?i)\.(?:sub|submit|dag|out|err|metrics|lock|rescue\d+|dot|status|halt|pid|sh|py|conf|config|json)$"
+    r"|^(?:KernelTuning|job_queue|Accountantnew|OfflineLog)\b|jobstate\.log$|^\.|^core\b|_history\b|^history\b"
+    r"|^(?:ScheddRestartReport|InstanceLock|condor_config)|^(?:Xfer|Transfer)\w*Log"
+)
+_CONTROL = bytes([*range(1, 7), *range(14, 26), *range(28, 32)])
+_TRIAL = 4 << 20
+_PROGRAMS = (b"\x7fELF", b"MZ\x90", b"MDMP")
+
+
+@dataclass
+class Gathered:
+    logs: list[Log] = field(default_factory=list)
+    read: list[str] = field(default_factory=list)
+    doubts: list[Finding] = field(default_factory=list)
+
+
+def gather(paths: Sequence[str]) -> Gathered:
+    gathered = Gathered()
+    for source in sources(paths):
+        name = shown_name(source.name)
+        if isinstance(source, Unread):
+            gathered.doubts.append(
+                doubt("evidence", "unreadable", f"{name} can't be read: {source.problem}.")
+            )
+            continue
+        log = _read(source, name)
+        if log.recognised:
+            gathered.logs.append(log)
+            gathered.read.append(f"{name}: {_described(log)}")
+            continue
+        what = "not a log that is known" if log.size else "empty"
+        gathered.read.append(f"{name}: {what}, skipped")
+        if _should_be_a_log(source, log) and not source.problem:
+            summary = f"{name} is {what}. If it isn't meant to be a log of HTCondor's, leave it out."
+            gathered.doubts.append(doubt("evidence", "not_understood", summary))
+    if not gathered.logs:
+        given = ", ".join(shown_name("standard input" if path == "-" else path) for path in paths[:5])
+        unreadable = "".join(
+            f" {found.summary}" for found in gathered.doubts[:3] if found.code == "unreadable"
+        )
+        raise InputError(
+            f"{given or 'No path'}: no HTCondor log found.{unreadable} "
+            "Give job event logs, a dagman.out, daemon logs or a history file."
+        )
+    return gathered
+
+
+def _read(source: Source, name: str) -> Log:
+    log, stream = Log(name), pieces(source)
+    head = next(stream, b"")
+    if _binary(head):
+        log.size = len(head)
+        return log
+    wanted = source.named or bool(daemon_of_file(name)) or _should_be_a_log(source, log)
+    try:
+        # A job's own output may be huge, and lie in the same folder.
+        return log.read(
+            takewhile(lambda _: wanted or log.size < _TRIAL or log.recognised, chain([head], stream))
+        )
+    except LineTooLong as error:
+        if log.recognised or _should_be_a_log(source, log):
+            raise InputError(f"{name}: {error}. If the file is a log, take that line out.") from None
+        return log
+
+
+def _binary(head: bytes) -> bool:
+    """A core file holds the daemon's messages, but is no log. A log with garbage in it still is one."""
+    if head.startswith(_PROGRAMS):
+        return True
+    garbled = len(head.translate(None, _CONTROL)) < 0.95 * len(head)
+    return garbled and not HEADER.search(head) and not re.search(rb"\n\d\d/\d\d/\d\d \d\d:", head)
+
+
+def _should_be_a_log(source: Source, log: Log) -> bool:
+    name = re.split(r"[/\\]", source.name)[-1]
+    if daemon_of_file(name):
+        return log.size > 0
+    return not _COMPANION.search(name) and (source.named or bool(_LOG_NAME.search(name)))
+
+
+def _described(log: Log) -> str:
+    parts = []
+    if ledger := log.ledger if log.ledger.events else None:
+        kind = "event log" if ledger.sequence is None else "global event log"
+        stamp = stamp_of(ledger.last)
+        counts = f"{_counted(ledger.events, 'event')} of {_counted(len(ledger.jobs), 'job')}"
+        parts.append(
+            f"{kind} ({', '.join(log.forms)}), {counts}"
+            + (", years inferred" if stamp and stamp.year is None else "")
+        )
+    if log.dagman.seen or log.daemon.recognised:
+        parts.append(f"{'dagman.out' if log.dagman.seen else 'daemon log'}, {_counted(log.lines, 'line')}")
+    if log.history.gone:
+        parts.append(f"history, {_counted(len(log.history.gone), 'job')}")
+    return "; ".join(parts)
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
