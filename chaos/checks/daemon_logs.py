@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from chaos.checks import trouble
 from chaos.checks.run_logs import RunLogs
@@ -23,11 +24,11 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         yield from _complete(evidence, node, logs)
         if node == run.access_point:
             logs += [run.read(name) for one in evidence.case.submissions for name in run.dagman_outs(one)]
-        hits = [hit for log in logs for hit in log.daemon.hits if not _excused(evidence, node, hit)]
+        hits = [hit for log in logs for hit in log.daemon.hits if not _excused(run, node, hit)]
         if evidence.case.shared:
             hits = list(_ours(run, logs, hits))
-        hits += [hit for hit in trouble.crash_loops(hits) if not _excused(evidence, node, hit)]
-        yield from trouble.findings(hits, node.name, node.utc_offset)
+        hits += [hit for hit in trouble.crash_loops(hits) if not _excused(run, node, hit)]
+        yield from trouble.findings(hits, node.name, partial(run.time, node=node))
 
 
 def _complete(evidence: Evidence, node: NodeRecord, logs: list[Log]) -> Iterator[Finding]:
@@ -43,12 +44,15 @@ def _complete(evidence: Evidence, node: NodeRecord, logs: list[Log]) -> Iterator
             yield doubt(CHECK, "no_daemon_log", f"{log.file} can't be read: {log.unread}.", node=node.name)
 
 
-def _excused(evidence: Evidence, node: NodeRecord, hit: Hit) -> bool:
+def _excused(run: RunLogs, node: NodeRecord, hit: Hit) -> bool:
+    evidence = run.evidence
     if hit.entry.code == "unclean_restart":
         return any(fault.node == node.name and fault.start is not None for fault in evidence.case.faults)
-    time = trouble.pool_time(hit, node.utc_offset)
+    time = run.time(hit.stamp, node)
+    # A daemon that can't log leaves its last words in dprintf_failure.*, with no time at all.
+    timeless = time is None and hit.entry.code == "log_write_failed"
     return any(
-        excuse.node in (None, node.name) and excuse.spans(time) and _covers(excuse, hit)
+        excuse.node in (None, node.name) and (timeless or excuse.spans(time)) and _covers(excuse, hit)
         for fault in evidence.case.faults
         for excuse in fault.excuses
     )

@@ -83,9 +83,10 @@ class RunLogs:
             return witness
         return None if self.queue is None else Witness(job, "the queue")
 
-    def time(self, stamp: Stamp | None) -> float | None:
-        """The pool time of a timestamp that the access point wrote."""
-        return stamp.universal(self.access_point.utc_offset) if stamp else None
+    def time(self, stamp: Stamp | None, node: NodeRecord | None = None) -> float | None:
+        """The pool time of a timestamp that `node`, or else the access point, wrote."""
+        utc_offset = (node or self.access_point).utc_offset
+        return stamp.universal(utc_offset, near=self.evidence.case.started) if stamp else None
 
     def may_lose_events(self, job: str | None, start: Stamp | None, end: Stamp | None) -> bool:
         """Whether a fault could lose an event of `job`, or of any, that was due between these times."""

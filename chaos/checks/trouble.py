@@ -3,12 +3,13 @@
 import re
 import signal
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from chaos.checks.proofs import MOST_PROOFS, proof, shown
 from chaos.logs.catalogue import BY_CODE
 from chaos.logs.daemon import Hit
+from chaos.logs.stamps import Stamp
 from chaos.model.findings import Finding
 
 LOOP_DEATHS = 3
@@ -51,9 +52,9 @@ def _streaks(deaths: list[Hit]) -> list[list[Hit]]:
 
 
 def findings(
-    hits: Iterable[Hit], node: str | None = None, utc_offset: float | None = None
+    hits: Iterable[Hit], node: str | None = None, time: Callable[[Stamp | None], float | None] | None = None
 ) -> Iterator[Finding]:
-    """One finding for each kind of message from each daemon. Without `utc_offset`, times are left out."""
+    """One finding for each kind of message from each daemon. `time` gives a timestamp's pool time."""
     kinds: dict[object, list[Hit]] = defaultdict(list)
     for hit in hits:
         gist = re.sub(r"<[^<>]*>|\S*[/@]\S*|\d+", "", hit.detail[:300])
@@ -71,14 +72,10 @@ def findings(
             summary,
             node=node,
             job=first.job,
-            time=None if utc_offset is None else pool_time(first, utc_offset),
+            time=time(first.stamp) if time else None,
             count=len(group),
             proofs=tuple(proof(hit.file, hit.line, hit.text) for hit in group[:MOST_PROOFS]),
             advice=entry.advice,
             known_bug=first.known_bug,
             timing=entry.timing and first.signal != _SEGMENTATION_FAULT,
         )
-
-
-def pool_time(hit: Hit, utc_offset: float) -> float | None:
-    return hit.stamp.universal(utc_offset) if hit.stamp else None

@@ -188,10 +188,13 @@ class EventParser:
 
     def _continue_text(self, line: Line) -> bool:
         text, last = line.text, self._open[-1].text
-        if text.rstrip() in _ELLIPSIS or (text.strip() == b"..." and self._open[0].offset > 0):
+        if text.strip() in _ELLIPSIS:
             self.separators = True
             self._abandon("")
             return True
+        if text[:1] == b" " and (header := daemon_header(text)) and header["stamp"]:
+            self._abandon("unclosed")
+            return False
         if text[:1] not in b" \t":
             wrapped = len(last) < _MAIL_WIDTHS.stop and (
                 len(last.expandtabs()) + len(text.split(b" ", 1)[0]) >= _MAIL_WIDTHS.start
@@ -246,6 +249,9 @@ class EventParser:
             self._emit(event, first)
         elif "ClusterId" in ad and "JobStatus" in ad:
             self._batch.ads.append((first.number, ad))
+        elif "stream" in ad and isinstance(ad.get("log"), str):
+            # Docker's json-file driver wraps each line in an object.
+            self._other(first._replace(text=ad["log"].rstrip().replace("\n", " ").encode(errors="replace")))
         else:
             self._abandon("stray")
         self._form, self._open, self._size = "", [], 0

@@ -42,9 +42,11 @@ class Stamp(NamedTuple):
         """Seconds since 1970, as if it were UTC and, if it names no year, in this one."""
         return calendar.timegm((self.year or year, self.month, 1, 0, 0, 0)) + self.seconds
 
-    def universal(self, utc_offset: float) -> float | None:
-        """Seconds since 1970, for a writer whose local time is `utc_offset` ahead."""
-        return self.within(self.year) - (0 if self.utc else utc_offset) if self.year else None
+    def universal(self, utc_offset: float, near: float) -> float:
+        """Seconds since 1970, for a writer `utc_offset` ahead of UTC. `near` supplies a missing year."""
+        year = max(time.gmtime(near).tm_year, 1971)
+        local = min((self.within(year + step) for step in (0, -1, 1)), key=lambda one: abs(one - near))
+        return local - (0 if self.utc else utc_offset)
 
     def since(self, other: "Stamp") -> float:
         """Seconds from `other` to this. A missing year is the one that brings the two closest."""

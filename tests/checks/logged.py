@@ -24,6 +24,7 @@ def evidence(folder, files, *, submission=VANILLA, queue=(), history=None, excus
         "case",
         "tag",
         nodes=(NodeRecord("ap", (Role.SUBMIT,), utc_offset=utc_offset),),
+        started=w.START,
         submissions=(submission,),
         faults=(FaultRecord(0, "fault", "", excuses=tuple(excuses)),),
         **{"ending": Ending.DRAINED} | case,

@@ -109,3 +109,13 @@ def test_dagman_out_is_scanned(tmp_path):
     files = {DAG.dag.dagman_out: w.daemon(w.TROUBLE["dag_lost_track"])}
     (found,) = check(evidence(tmp_path, files, submission=DAG))
     assert (found.code, found.known_bug) == ("dag_lost_track", "known_bugs/dag_lost_event")
+
+
+@pytest.mark.parametrize("header", [b"", b"2/19 21:20:10 "])
+def test_a_failure_file_is_excused_though_it_has_no_year_or_no_time(findings, header):
+    logs = {"dprintf_failure.STARTD": header + b"dprintf() had a fatal error in pid 40\nerrno: 28\n"}
+    excuse = Excuse(
+        Effect.MESSAGE, "ap", "startd", message="log_write_failed", start=w.START, end=w.START + 20
+    )
+    assert outcome(findings(logs)) == [("log_write_failed", "error")]
+    assert findings(logs, excuses=[excuse]) == []

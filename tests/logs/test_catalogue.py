@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -61,6 +62,16 @@ def test_the_time_is_read_from_every_header(header):
 def test_a_message_is_found_behind_an_unknown_header():
     (hit,) = hits(f"Wednesday, at tea time: {w.ASSERTION}\n".encode())
     assert (hit.stamp, hit.known_bug) == (None, "known_bugs/parallel_reconnect_assert")
+
+
+def test_a_line_is_taken_out_of_dockers_json():
+    line = json.dumps({"log": w.daemon(w.TROUBLE["exception"]).decode(), "stream": "stdout"})
+    assert [hit.entry.code for hit in hits(f"{line}\n".encode())] == ["exception"]
+
+
+def test_an_indented_daemon_line_is_not_taken_for_an_events_body():
+    pasted = w.log(w.life(1)).replace(b"...\n", b"") + w.daemon(w.ASSERTION)
+    assert len(hits(b"    " + pasted.replace(b"\n", b"\n    "))) == 1
 
 
 def test_a_signal_and_its_stack_dump_are_one_crash():
