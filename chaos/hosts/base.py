@@ -112,6 +112,10 @@ class Host(ABC):
         told = self.ask("read", path=path, offset=offset, limit=limit)
         return None if told is None else base64.b64decode(told)
 
+    def read_many(self, spans: Sequence[tuple[str, int, int]]) -> list[bytes | None]:
+        """`read` for each (path, offset, limit)."""
+        return [self.read(*span) for span in spans]
+
     def write(self, path: str, data: bytes, *, mode: int = 0o644, owner: str | None = None) -> None:
         """Replaces the file in one step, making its folders. Mode 0o600 means "the daemons alone"."""
         self.ask("write", path=path, data=base64.b64encode(data).decode(), mode=mode, owner=owner)

@@ -63,6 +63,8 @@ class DagRecord:
     """The nodes that must run. Empty for a user's DAG, which may splice, nest and skip."""
     edges: tuple[tuple[str, str], ...] = ()
     """(parent, child) pairs."""
+    jobs_log: str | None = None
+    """The node jobs' own event log, which has the events that DAGMan's leaves out."""
 
 
 @dataclass(frozen=True)
@@ -161,6 +163,8 @@ class CaseRecord:
     """The pool came clean, or was given all the time that its timers allow."""
     opening_canary: Canary | None = None
     closing_canary: Canary | None = None
+    rejected: str = ""
+    """What HTCondor said when it refused a submit file or a DAG."""
     problems: tuple[str, ...] = ()
     """What kept the harness from doing its part. Any of them rules out a pass."""
     files: Mapping[str, int] = field(default_factory=dict)

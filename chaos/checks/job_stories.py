@@ -1,0 +1,58 @@
+"""Each job's life as its event log tells it, for the `jobs` check."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from chaos.checks.proofs import proof
+from chaos.checks.run_logs import RunLogs
+from chaos.logs.events import read_events
+from chaos.logs.ledger import NOOP_PROC
+from chaos.model.case import Submission
+from chaos.model.events import Code, Event
+from chaos.model.findings import Proof
+
+_KEPT = {Code.SUBMIT, Code.EXECUTE, Code.TERMINATED, Code.ABORTED, Code.HELD, Code.RECONNECTED}
+
+
+@dataclass
+class Story:
+    job: str
+    file: str
+    events: list[Event] = field(default_factory=list)
+
+    def of(self, code: Code) -> list[Event]:
+        return [event for event in self.events if event.code == code]
+
+    def proof(self, event: Event) -> Proof:
+        return proof(
+            self.file, event.line, f"{event.code:03} ({event.job}) {' '.join(event.text.split())}".encode()
+        )
+
+    @property
+    def dag_node(self) -> str | None:
+        named = (re.search(r"DAG Node: (\S+)", event.text) for event in self.of(Code.SUBMIT))
+        return next((match[1] for match in named if match), None)
+
+    @property
+    def failure(self) -> tuple[Event, str] | None:
+        """The event that shows a status other than 0, and that status in words."""
+        for event in self.of(Code.TERMINATED)[-1:]:
+            if (match := re.search(r"\((return value|signal) (-?\d+)\)", event.text)) and match[
+                0
+            ] != "(return value 0)":
+                return event, f"{match[1]} {match[2]}"
+        return None
+
+
+def stories(run: RunLogs, submission: Submission) -> Iterator[Story]:
+    logs = run.event_logs(submission)
+    if submission.dag and submission.dag.jobs_log:
+        logs = [submission.event_log, submission.dag.jobs_log]
+    for name in logs:
+        found: dict[str, Story] = {}
+        path = run.evidence.folder / name
+        for event in read_events(path) if path.is_file() else ():
+            if event.code in _KEPT and 0 <= event.proc != NOOP_PROC:
+                found.setdefault(event.job, Story(event.job, name)).events.append(event)
+        yield from found.values()

@@ -1,0 +1,74 @@
+"""Runs every check over one case's evidence. A new check is one function, added to a list here."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from chaos.checks import (
+    accounting,
+    allocations,
+    daemon_logs,
+    daemons,
+    dag,
+    events,
+    harness,
+    jobs,
+    processes,
+    profiles,
+    scratch,
+)
+from chaos.checks.lag import allow_for_lag
+from chaos.model.evidence import Evidence
+from chaos.model.findings import Finding, Severity, doubt
+
+Check = Callable[[Evidence], Iterable[Finding]]
+
+CLEANUP_CHECKS: tuple[Check, ...] = (
+    processes.check,
+    profiles.check,
+    allocations.check,
+    scratch.check,
+    daemons.all_back,
+)
+"""They read only the snapshots, and HTCondor is given time to satisfy them."""
+RECORD_CHECKS: tuple[Check, ...] = (
+    jobs.check,
+    events.check,
+    dag.check,
+    daemon_logs.check,
+    daemons.closing_canary,
+    accounting.check,
+)
+
+
+def _run(checks: Iterable[Check], evidence: Evidence) -> Iterator[Finding]:
+    for check in checks:
+        try:
+            yield from check(evidence)
+        except Exception as error:  # a check that crashes has proved nothing, and the others still count
+            name = check.__module__.rpartition(".")[2]
+            yield doubt(
+                "evidence", "check_crashed", f"The check {name} crashed: {error!r}. Please report this."
+            )
+
+
+def leftovers(evidence: Evidence) -> list[Finding]:
+    """What keeps the pool from being clean at the `after` snapshot."""
+    return list(_run(CLEANUP_CHECKS, evidence))
+
+
+def judge(evidence: Evidence) -> list[Finding]:
+    case = evidence.case
+    findings = list(_run([harness.check], evidence))
+    if case.submissions:
+        # What HTCondor wasn't given the time to clean up is no leak.
+        findings += [
+            replace(found, severity=Severity.WARNING, inconclusive=True) if not case.settled else found
+            for found in leftovers(evidence)
+        ]
+        findings += _run(RECORD_CHECKS, evidence)
+    elif not findings:
+        findings.append(doubt("evidence", "nothing_submitted", "No job was submitted."))
+    order = list(Severity)
+    return sorted(
+        allow_for_lag(findings, case), key=lambda found: (order.index(found.severity), not found.inconclusive)
+    )

@@ -1,0 +1,55 @@
+"""Execute and spool folders are back to the baseline."""
+
+from collections.abc import Iterator
+
+from chaos.checks.snapshots import node_probes, queued_clusters
+from chaos.model.evidence import Evidence
+from chaos.model.findings import Finding, Severity
+from chaos.model.snapshot import Scratch
+
+CHECK = "scratch"
+_ADVICE = (
+    "It takes disk space until the startd restarts or condor_preen runs. Look for a process that holds it."
+)
+
+
+def check(evidence: Evidence) -> Iterator[Finding]:
+    queued = queued_clusters(evidence)
+    for probe in node_probes(evidence, CHECK, "scratch"):
+        if isinstance(probe, Finding):
+            yield probe
+        elif queued is not None:
+            node, before, after = probe
+            old = {entry.path for entry in before}
+            left = [
+                e for e in after if _ours(evidence, e, is_new=e.path not in old) and not _in_use(e, queued)
+            ]
+            if left:
+                more = f" and {len(left) - 5} more" if left[5:] else ""
+                summary = f"left behind: {', '.join(entry.path for entry in left[:5])}{more}."
+                yield Finding(
+                    CHECK,
+                    Severity.ERROR,
+                    "scratch_left",
+                    summary,
+                    node.name,
+                    left[0].job,
+                    count=len(left),
+                    advice=_ADVICE,
+                )
+
+
+def _cluster(entry: Scratch) -> int | None:
+    return int(entry.job.partition(".")[0]) if entry.job else None
+
+
+def _ours(evidence: Evidence, entry: Scratch, *, is_new: bool) -> bool:
+    if entry.tag is not None:
+        return entry.tag == evidence.case.tag
+    if evidence.case.shared:
+        return _cluster(entry) in {ad["ClusterId"] for ad in evidence.job_history or ()}
+    return is_new
+
+
+def _in_use(entry: Scratch, queued: dict[int, set[str]]) -> bool:
+    return bool(queued) if entry.job is None else _cluster(entry) in queued

@@ -1,0 +1,34 @@
+"""The `htcondor-chaos` command. Commands import what they need when they run, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from chaos.cli import check, doctor, listing, pools, run
+from chaos.model.errors import ChaosError, InputError
+from chaos.model.results import ExitStatus
+
+app = typer.Typer(
+    help="Break a real HTCondor pool on purpose and check that it ends up clean.",
+    epilog="Exit status: 0 pass, 1 fail, 2 bad usage or input, 3 inconclusive, 4 something was left on the pool.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("run")(run.run)
+app.command("check")(check.check)
+app.command("list")(listing.list_all)
+app.command("doctor")(doctor.doctor)
+app.command("up")(pools.up)
+app.command("shell")(pools.shell)
+app.command("down")(pools.down)
+app.command("heal")(pools.heal)
+
+
+def main() -> None:
+    try:
+        app(prog_name="htcondor-chaos")
+    except ChaosError as error:
+        print(f"htcondor-chaos: {error}", file=sys.stderr)
+        sys.exit(ExitStatus.BAD_INPUT if isinstance(error, InputError) else ExitStatus.INCONCLUSIVE)

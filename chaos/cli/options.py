@@ -1,0 +1,44 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+
+class TimerSet(StrEnum):
+    SHORT = "short"
+    STOCK = "stock"
+
+
+Pool = Annotated[str, Option("--pool", metavar="NAME|FILE", help="A built-in pool, or a pool file.")]
+Out = Annotated[
+    Path | None, Option("--out", metavar="DIR", help="Where results go. Default: a new folder in runs/.")
+]
+Parameters = Annotated[
+    list[str] | None, Option("-p", "--param", metavar="KEY=VALUE", help="Set a workload parameter.")
+]
+Submit = Annotated[
+    str | None, Option("--submit", metavar="FILE", help="Run this submit file as the workload.")
+]
+Dag = Annotated[str | None, Option("--dag", metavar="FILE", help="Run this DAG as the workload.")]
+Timeout = Annotated[
+    float | None,
+    Option(
+        "--timeout", metavar="SECONDS", min=0.001, help="Wall time for each case, once its pool is ready."
+    ),
+]
+Clock = Annotated[
+    int | None,
+    Option("--clock", metavar="N", min=1, max=1000, help="Run the pool N times faster than real time."),
+]
+Timers = Annotated[TimerSet | None, Option("--timers", help="Short timers, or HTCondor's own.")]
+Seed = Annotated[int, Option("--seed", metavar="N", help="Decides among the nodes that a fault could hit.")]
+Jobs = Annotated[
+    int | None,
+    Option(
+        "--jobs", metavar="N", min=1, max=64, help="Cases side by side. Default: what the cores can carry."
+    ),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]

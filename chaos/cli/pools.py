@@ -1,0 +1,90 @@
+"""`up`, `shell`, `down` and `heal`."""
+
+import os
+import shutil
+import sys
+from typing import Annotated
+
+import typer
+
+from chaos.cli import options, signals
+from chaos.model.errors import InputError, nearest
+from chaos.model.results import ExitStatus
+
+_Kept = Annotated[str | None, typer.Option("--pool", metavar="TAG|NAME", help="Which kept pool.")]
+
+
+def _exit_if_left(left: list[str]) -> None:
+    for leftover in left:
+        print(f"Still there: {leftover}", file=sys.stderr)
+    if left:
+        raise typer.Exit(ExitStatus.LEFT_BEHIND)
+
+
+def up(pool: options.Pool = "default", clock: options.Clock = None, timers: options.Timers = None) -> None:
+    """Bring a pool up and leave it running."""
+    from chaos.engine.upkeep import bring_up
+    from chaos.pool.spec import load_pool
+
+    spec = load_pool(pool, clock=clock, timers=timers and timers.value)
+    with signals.raising():
+        live, seconds = bring_up(spec, print)
+    print(f"Pool {live.tag} ({spec.name}, {spec.clock}x) ran its canary after {seconds:.1f} s.")
+    print(
+        f"Nodes: {', '.join(node.name for node in live.nodes)}. Next: htcondor-chaos shell, htcondor-chaos down"
+    )
+
+
+def shell(
+    node: Annotated[str, typer.Argument(help="cm, ap, ep1, ...")] = "ap",
+    command: Annotated[list[str] | None, typer.Argument(help="After --, a command to run instead.")] = None,
+    pool: _Kept = None,
+    root: Annotated[bool, typer.Option("--root", help="Be root on the access point too.")] = False,
+) -> None:
+    """Open a shell on a node of a kept pool: as the submitting user on the access point, elsewhere as root."""
+    from chaos.engine.upkeep import kept_pools
+    from chaos.pool.docker.labels import containers_of
+    from chaos.pool.docker.settings import OWNER
+
+    kept = kept_pools(pool)
+    if not kept:
+        raise InputError("No pool is kept. Start one with: htcondor-chaos up")
+    if len(kept) > 1:
+        raise InputError(
+            f"Several pools are kept. Choose one with --pool: {', '.join(one.tag for one in kept)}"
+        )
+    containers = containers_of(kept[0].tag)
+    if node not in containers:
+        raise InputError(f"The pool has no node '{node}'. {nearest(node, filter(None, containers))}")
+    if not shutil.which("docker"):
+        raise InputError("shell needs the docker command. Install Docker's command-line client.")
+    user = (
+        ["--user", OWNER, "--workdir", f"/home/{OWNER}"] if node == "ap" and not root else ["--user", "root"]
+    )
+    terminal = ["--tty"] if sys.stdin.isatty() else []
+    os.execvp(
+        "docker",
+        ["docker", "exec", "--interactive", *terminal, *user, containers[node], *(command or ["bash"])],
+    )
+
+
+def down(pool: _Kept = None) -> None:
+    """Remove the pools that `up` and `--keep` left running."""
+    from chaos.engine.upkeep import kept_pools
+    from chaos.pool.docker.labels import remove
+
+    left, kept = [], kept_pools(pool)
+    for one in kept:
+        print(f"Removing {one.tag} ({one.pool}).")
+        left += remove(one.tag)
+    if not kept:
+        print("No pool is kept.")
+    _exit_if_left(left)
+
+
+def heal() -> None:
+    """Undo and remove what a killed harness left. Live and kept pools are spared."""
+    from chaos.engine import upkeep
+
+    _exit_if_left(upkeep.heal(print))
+    print("Nothing is left to heal.")

@@ -1,0 +1,89 @@
+"""The pool as its submitting user sees it. A failed query raises; it is never an empty answer."""
+
+import re
+from collections.abc import Sequence
+
+from chaos.condor.classads import batch_name, quote
+from chaos.hosts.base import CALL_SECONDS
+from chaos.hosts.linux import LinuxHost
+from chaos.model.errors import PoolError
+from chaos.model.snapshot import Ad
+from chaos.transports.base import Result, StreamingTransport
+
+# Named one by one, because whole ads hold claim ids.
+_JOB = """ClusterId ProcId Owner JobStatus JobUniverse ChaosGated DAGManJobId DAGNodeName
+    RemoteHost RemoteHosts LastRemoteHost HoldReason HoldReasonCode LastJobLeaseRenewal JobLeaseDuration
+    EnteredCurrentStatus QDate NumJobStarts NumShadowStarts ExitCode ExitBySignal ExitSignal
+    TransferringInput TransferringOutput""".split()  # noqa: SIM905
+_ACCOUNTING = """CompletionDate JobStartDate JobCurrentStartDate RemoteWallClockTime CommittedTime
+    CumulativeSuspensionTime CommittedSuspensionTime TotalSuspensions ActivationDuration
+    ActivationExecutionDuration ActivationSetupDuration ActivationTeardownDuration NumJobReconnects
+    NumJobCompletions RemoteUserCpu RemoteSysCpu RemoveReason""".split()  # noqa: SIM905
+_SLOT = """Name Machine State Activity Cpus Memory PartitionableSlot DynamicSlot JobId RemoteOwner
+    RemoteUser ClientMachine Draining DaemonStartTime OpSys""".split()  # noqa: SIM905
+
+
+class Rejected(PoolError):
+    """HTCondor refused a submit description or a DAG."""
+
+
+class AccessPoint:
+    def __init__(self, transport: StreamingTransport, owner: str, tag: str) -> None:
+        # An agent of its own, because a query to a frozen schedd blocks every thread of its process.
+        self.host = LinuxHost(transport, user=owner, modules=["chaos.condor.remote.queries"])
+        self.owner = owner
+        self.ours = (
+            f"Owner =?= {quote(owner)} && "
+            f"(ChaosTag =?= {quote(tag)} || JobBatchName =?= {quote(batch_name(tag))})"
+        )
+
+    def queue(self, constraint: str | None = None) -> tuple[Ad, ...]:
+        return tuple(self.host.ask("queue", constraint=constraint or self.ours, attributes=_JOB))
+
+    def history(self) -> tuple[Ad, ...]:
+        return tuple(self.host.ask("history", constraint=self.ours, attributes=_JOB + _ACCOUNTING))
+
+    def slots(self, machines: Sequence[str], *, direct: bool = False) -> tuple[Ad, ...]:
+        """`direct` asks each startd that the collector lists, since the collector's ads may be stale."""
+        constraint = f"member(Machine, {{{', '.join(map(quote, machines))}}})"
+        return tuple(self.host.ask("slots", constraint=constraint, attributes=_SLOT, direct=direct))
+
+    def tool(self, argv: Sequence[str], *, cwd: str | None = None, timeout: float = CALL_SECONDS) -> Result:
+        told = self.host.call(
+            "run", {"argv": list(argv), "seconds": timeout, "cwd": cwd}, timeout=timeout + 5
+        )
+        return Result(told["status"], told["stdout"].encode(), told["stderr"].encode())
+
+    def act(self, tool: str, jobs: Sequence[str]) -> Result:
+        """Run `condor_hold`, `condor_rm` or the like on jobs, or on whole clusters, if they are ours."""
+        return self.tool([tool, "-constraint", self.among(jobs)])
+
+    def among(self, jobs: Sequence[str]) -> str:
+        ids = [[int(part) for part in job.split(".")] for job in jobs]
+        tests = [f"ClusterId == {id_[0]}" + (f" && ProcId == {id_[1]}" if id_[1:] else "") for id_ in ids]
+        return f"{self.ours} && ({' || '.join(tests) or 'false'})"
+
+    def submit(self, folder: str, file: str, append: Sequence[str] = ()) -> tuple[int, int]:
+        """Returns the first cluster and the number of jobs."""
+        options = [word for command in append for word in ("-append", command)]
+        said = self._accepted(["condor_submit", *options, f"./{file}"], folder)
+        clusters = re.findall(r"(\d+) job\(s\) submitted to cluster (\d+)", said)
+        if not clusters:
+            raise Rejected(f"{file} queued no job: {said.strip()[-400:]}")
+        return int(clusters[0][1]), sum(int(count) for count, _ in clusters)
+
+    def submit_dag(self, folder: str, file: str, tag: str) -> int:
+        said = self._accepted(["condor_submit_dag", "-batch-name", batch_name(tag), f"./{file}"], folder)
+        if not (match := re.search(r"submitted to cluster (\d+)", said)):
+            raise Rejected(f"{file} queued no job: {said.strip()[-400:]}")
+        return int(match[1])
+
+    def _accepted(self, argv: list[str], folder: str) -> str:
+        result = self.tool(argv, cwd=folder, timeout=300)
+        if result.status != 0:
+            said = " ".join((result.stderr + result.stdout).decode().split())[:800]
+            unreachable = re.search(
+                r"Failed to connect|Can't find address|Failed to commit|SECMAN|CEDAR", said
+            )
+            raise (PoolError if unreachable else Rejected)(f"{argv[0]} refused {argv[-1][2:]}: {said}")
+        return result.text

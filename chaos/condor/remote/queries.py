@@ -1,0 +1,44 @@
+"""Asks the schedd, the collector and the startds, with the access point's own bindings."""
+
+from typing import Any, Dict, Iterable, List
+
+from chaos.hosts.remote.serve import operation
+
+try:
+    import htcondor2 as htcondor
+except ImportError:  # 23.0 and older
+    import htcondor  # type: ignore[no-redef]
+
+Ads = List[Dict[str, Any]]
+
+
+def _plain(ads: Iterable[Any], attributes: List[str]) -> Ads:
+    rows = []
+    for ad in ads:
+        values = {name: ad.eval(name) for name in attributes if name in ad}
+        # Undefined and error are enumerations, which an isinstance() would take for numbers.
+        rows.append({name: value for name, value in values.items() if type(value) in (bool, int, float, str)})
+    return rows
+
+
+@operation
+def queue(constraint: str, attributes: List[str]) -> Ads:
+    return _plain(htcondor.Schedd().query(constraint, attributes), attributes)
+
+
+@operation
+def history(constraint: str, attributes: List[str]) -> Ads:
+    return _plain(htcondor.Schedd().history(constraint, attributes, match=-1), attributes)
+
+
+@operation
+def slots(constraint: str, attributes: List[str], direct: bool) -> Ads:
+    ads = htcondor.Collector().query(htcondor.AdTypes.Startd, constraint, [*attributes, "MyAddress"])
+    if direct:
+        startds = sorted({ad["MyAddress"] for ad in ads if not ad.get("DynamicSlot")})
+        ads = [
+            ad
+            for at in startds
+            for ad in htcondor.Collector(at).query(htcondor.AdTypes.Startd, "true", attributes)
+        ]
+    return _plain(ads, attributes)

@@ -1,0 +1,57 @@
+"""A small job with file transfer: the only proof that a pool works."""
+
+import time
+from collections.abc import Sequence
+
+from chaos.checks.proofs import shown
+from chaos.engine.observer import Observer
+from chaos.engine.submitting import submit
+from chaos.model.case import Canary
+from chaos.model.errors import PoolError
+from chaos.model.events import Code
+from chaos.model.snapshot import JobStatus
+from chaos.pool.live import Pool
+from chaos.workloads.canary import Canary as CanaryJob
+
+_LEAST_WALL_SECONDS = 10
+"""Starting processes takes real time, however fast the clock runs."""
+
+
+def run_canary(
+    pool: Pool, observer: Observer, name: str, seconds: float, machines: Sequence[str] = ()
+) -> Canary:
+    try:
+        canary = submit(pool, CanaryJob(machines), name)
+    except PoolError as error:
+        return Canary(False, str(error))
+    observer.follow(canary.job_logs[0])
+    cluster = canary.record.cluster
+    jobs = [f"{cluster}.{proc}" for proc in range(canary.record.procs)]
+    deadline = time.monotonic() + max(_LEAST_WALL_SECONDS, pool.clock.wall(seconds))
+    while True:
+        situation = observer.situation()
+        if all(situation.trace(job).ended for job in jobs):
+            break
+        if any(situation.trace(job).last == Code.HELD for job in jobs) or time.monotonic() > deadline:
+            return Canary(False, _why_not(pool, cluster))
+        observer.await_news()
+    for task, token in canary.record.tasks.items():
+        if token.encode() not in (pool.access_point.host.read(f"{canary.folder}/{task}.out") or b""):
+            said = shown(
+                b" ".join((pool.access_point.host.read(f"{canary.folder}/{task}.err") or b"").split())
+            )
+            return Canary(False, f"the canary ended without its token. {said}".strip())
+    return Canary(True)
+
+
+def _why_not(pool: Pool, cluster: int) -> str:
+    try:
+        ads = pool.access_point.queue(f"ClusterId == {cluster}")
+    except PoolError as error:
+        return f"the schedd doesn't answer ({error})"
+    if not ads:
+        return "the canary left the queue without an end event."
+    status = JobStatus(ads[0]["JobStatus"])
+    if status is JobStatus.IDLE and not ads[0].get("NumShadowStarts"):
+        return "the canary was never matched. Check START and the other requirements of the execute nodes."
+    return f"the canary is still {status.name.lower()}. {shown(str(ads[0].get('HoldReason', '')).encode())}".strip()

@@ -1,0 +1,124 @@
+"""Follows the event logs and the queue in the background, so that waits end when something happens."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Sequence
+
+from chaos.logs.events import EventFeed
+from chaos.model.case import Ending, FaultRecord
+from chaos.model.errors import PoolError
+from chaos.model.events import Event
+from chaos.model.snapshot import Ad
+from chaos.pool.live import Pool
+from chaos.scenario.situation import STATE_EVENTS, Situation, Trace
+
+_TICK = 0.05
+_MOST_CHANGES = 40
+"""A job that keeps changing state beyond this is going round in circles, which isn't progress."""
+
+
+class Halt(Exception):
+    """The case must stop waiting, and go on to undo and collect."""
+
+    def __init__(self, ending: Ending) -> None:
+        self.ending = ending
+
+
+class Observer:
+    def __init__(self, pool: Pool, interrupt: threading.Event) -> None:
+        self.width = 1
+        self.reads_slots = False
+        self.deadline = float("inf")
+        self.progress = pool.clock.now()
+        self._pool, self._interrupt = pool, interrupt
+        self._feeds: dict[str, EventFeed] = {}
+        self._sizes: dict[str, int] = {}
+        self._traces: dict[str, Trace] = {}
+        self._changes: Counter[str] = Counter()
+        self._answer: tuple[float, Sequence[Ad] | None, Sequence[Ad] | None] = (0, None, None)
+        self._news, self._stale, self._closed = threading.Event(), threading.Event(), threading.Event()
+        self._reading = threading.Lock()
+        self._threads = [threading.Thread(target=work, daemon=True) for work in (self._tail, self._poll)]
+
+    def start(self) -> None:
+        for thread in self._threads:
+            thread.start()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._stale.set()
+
+    def follow(self, event_log: str) -> None:
+        with self._reading:
+            self._feeds[event_log] = EventFeed()
+            self._sizes = self._sizes | {event_log: 0}
+        self.note_progress()
+
+    def note_progress(self) -> None:
+        self.progress = self._pool.clock.now()
+        self._stale.set()
+
+    def situation(self, faults: Sequence[FaultRecord] = ()) -> Situation:
+        asked, queue, slots = self._answer
+        nodes = [node.record() for node in self._pool.nodes]
+        return Situation(self._pool.clock.now(), nodes, queue, slots, asked, self._traces, self.width, faults)
+
+    def check_time(self) -> None:
+        if self._interrupt.is_set():
+            raise Halt(Ending.INTERRUPTED)
+        if time.monotonic() > self.deadline:
+            raise Halt(Ending.TIMEOUT)
+
+    def await_news(self) -> None:
+        """Returns when something has changed, or after a moment in any case."""
+        self.check_time()
+        self._news.wait(_TICK)
+        self._news.clear()
+
+    def _tail(self) -> None:
+        host, step = self._pool.submit_node.host, 0.02 * self._pool.clock.rate
+        while not self._closed.is_set():
+            try:
+                # Short, so that a log that is added meanwhile is soon watched too.
+                for path in host.ask("await_growth", sizes=self._sizes, seconds=0.25, step=step):
+                    data = host.read(path, self._sizes[path]) or b""
+                    with self._reading:
+                        self._sizes = self._sizes | {path: self._sizes[path] + len(data)}
+                        self._take(self._feeds[path].feed(data))
+            except PoolError:
+                self._closed.wait(0.1)  # a fault has taken the access point away
+
+    def _take(self, events: list[Event]) -> None:
+        now = self._pool.clock.now()
+        for event in events:
+            old = self._traces.get(event.job, Trace())
+            changed = event.code in STATE_EVENTS
+            self._traces[event.job] = Trace(
+                event.code if changed else old.last, {**old.seen, event.code: now}
+            )
+            if changed:
+                self._changes[event.job] += 1
+                if self._changes[event.job] <= _MOST_CHANGES:
+                    self.note_progress()
+        self._news.set()
+
+    def _poll(self) -> None:
+        pool = self._pool
+        while not self._closed.is_set():
+            self._stale.clear()
+            asked, began = pool.clock.now(), time.monotonic()
+            try:
+                queue = pool.access_point.queue()
+            except PoolError:
+                queue = None
+            cost = time.monotonic() - began
+            try:
+                slots = pool.access_point.slots(pool.machines) if self.reads_slots else None
+            except PoolError:
+                slots = None
+            self._answer = (asked, queue, slots)
+            self._news.set()
+            # A long queue must not keep the schedd busy with our questions.
+            self._closed.wait(min(2.0, max(_TICK, 5 * cost)) if queue else _TICK)
+            self._stale.wait(0.2)

@@ -1,0 +1,105 @@
+"""Turns the command line's names and options into the list of cases to run. It touches no pool."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import cast
+
+from chaos.engine.discovery import ExperimentFile, load_experiment, locate
+from chaos.faults.base import Fault
+from chaos.model.errors import InputError, nearest
+from chaos.scenario.experiment import Case
+from chaos.workloads.base import Workload
+from chaos.workloads.own import DagFile, SubmitFile
+from chaos.workloads.parameters import Parameter, require_use
+
+
+@dataclass(frozen=True)
+class PlannedCase:
+    id: str
+    case: Case
+    description: str = ""
+    repetition: int = 1
+
+    @property
+    def workloads(self) -> Sequence[Workload]:
+        return cast(Sequence[Workload], self.case.workloads)
+
+    @property
+    def steps(self) -> Sequence[Fault]:
+        return cast(Sequence[Fault], self.case.steps)
+
+    @property
+    def folder_name(self) -> str:
+        name = re.sub(r"[^\w.]+", "-", self.id).strip("-.")
+        return name if self.repetition == 1 else f"{name}-{self.repetition}"
+
+    def __str__(self) -> str:
+        lines = [self.id, *(f"  submit {workload}" for workload in self.workloads)]
+        for number, step in enumerate(self.steps, 1):
+            lines.append(f"  {number}. {step}; when: {step.when}; until: {step.until}")
+        if self.case.promises:
+            lines.append(f"  promises: {', '.join(self.case.promises)}")
+        return "\n".join(lines)
+
+
+def _chosen(selection: str) -> Iterator[tuple[ExperimentFile, str]]:
+    match = re.fullmatch(r"(.+)\[(.*)\]", selection)
+    name, wanted = (match[1], match[2]) if match else (selection, None)
+    files = [load_experiment(path) for path in locate(name)]
+    cases = [(file, case) for file in files for case in file.experiment.cases]
+    if wanted is not None and all(case != wanted for _, case in cases):
+        raise InputError(f"{name} has no case '{wanted}'. {nearest(wanted, {case for _, case in cases})}")
+    yield from ((file, case) for file, case in cases if wanted in (None, case))
+
+
+def _with_own(name: str, case: Case, own: Sequence[Workload]) -> Iterator[tuple[str, Case]]:
+    """Cases that differ only in their workload become one case, and so get one name."""
+    if not own:
+        yield name, case
+    for workload in own:
+        renamed = re.sub(r"\b(vanilla|parallel|dag)(-\d+)?$", workload.kind, name)
+        if len(own) > 1 and not renamed.endswith(workload.kind):
+            renamed = f"{renamed}-{workload.kind}"
+        yield renamed, replace(case, workloads=[workload])
+
+
+def plan(
+    selections: Sequence[str],
+    *,
+    parameters: Sequence[str] = (),
+    submit: str | None = None,
+    dag: str | None = None,
+    repeat: int = 1,
+    shard: str | None = None,
+) -> list[PlannedCase]:
+    settings = [Parameter.parse(text) for text in parameters]
+    own: list[Workload] = [*([SubmitFile(submit)] if submit else []), *([DagFile(dag)] if dag else [])]
+    cases: dict[str, PlannedCase] = {}
+    paths: dict[str, str] = {}
+    for file, original in (chosen for selection in selections for chosen in _chosen(selection)):
+        if paths.setdefault(file.name, str(file.path.resolve())) != str(file.path.resolve()):
+            raise InputError(f"{file.path} and {paths[file.name]} have the same name. Rename one.")
+        for name, case in _with_own(original, file.experiment.cases[original], own):
+            cases.setdefault(
+                f"{file.name}[{name}]", PlannedCase(f"{file.name}[{name}]", case, file.description)
+            )
+    require_use(settings, [workload for planned in cases.values() for workload in planned.workloads])
+    tuned = [_tuned(planned, settings) for planned in cases.values()]
+    return _share([replace(p, repetition=n + 1) for n in range(repeat) for p in tuned], shard)
+
+
+def _tuned(planned: PlannedCase, settings: Sequence[Parameter]) -> PlannedCase:
+    workloads = list(planned.workloads)
+    for setting in settings:
+        workloads = [setting.apply(workload) for workload in workloads]
+    return replace(planned, case=replace(planned.case, workloads=workloads))
+
+
+def _share(cases: list[PlannedCase], shard: str | None) -> list[PlannedCase]:
+    if shard is None:
+        return cases
+    match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", shard)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise InputError(f"--shard {shard}: write it as I/N with I from 1 to N, such as 2/4.")
+    return cases[int(match[1]) - 1 :: int(match[2])]

@@ -1,0 +1,57 @@
+"""Writes a case's record and history into its evidence folder as the case goes."""
+
+import contextlib
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from chaos.model import stored
+from chaos.model.case import CaseRecord, Entry, FaultRecord
+from chaos.model.evidence import CASE_FILE, HISTORY_FILE
+from chaos.pool.clock import PoolClock
+
+
+class Recorder:
+    def __init__(
+        self, folder: Path, record: CaseRecord, clock: PoolClock, listener: Callable[[Entry], None]
+    ) -> None:
+        self.folder = folder
+        self.record = record
+        self.phases: dict[str, float] = defaultdict(float)
+        self._clock, self._listener = clock, listener
+        self._began = time.monotonic()
+        self.update()
+
+    @property
+    def wall_seconds(self) -> float:
+        return round(time.monotonic() - self._began, 2)
+
+    def update(self, **changes: Any) -> None:
+        self.record = replace(self.record, **changes)
+        stored.save(self.folder / CASE_FILE, self.record)
+
+    def note(self, kind: str, message: str, node: str | None = None) -> None:
+        entry = Entry(round(self._clock.now(), 2), self.wall_seconds, kind, message, node)
+        stored.append_line(self.folder / HISTORY_FILE, entry)
+        self._listener(entry)
+
+    def problem(self, message: str) -> None:
+        self.update(problems=(*self.record.problems, message))
+        self.note("problem", message.partition("\n")[0])
+
+    def fault(self, step: int, **changes: Any) -> FaultRecord:
+        faults = list(self.record.faults)
+        faults[step - 1] = replace(faults[step - 1], **changes)
+        self.update(faults=tuple(faults))
+        return faults[step - 1]
+
+    @contextlib.contextmanager
+    def phase(self, name: str) -> Iterator[None]:
+        began = time.monotonic()
+        try:
+            yield
+        finally:
+            self.phases[name] = round(self.phases[name] + time.monotonic() - began, 3)

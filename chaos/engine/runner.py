@@ -1,0 +1,176 @@
+"""Runs planned cases side by side, each in its own pool, and keeps `result.json` up to date."""
+
+import os
+import secrets
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+from chaos.engine.plan import PlannedCase
+from chaos.engine.session import Session
+from chaos.model import stored
+from chaos.model.case import CaseRecord, Entry
+from chaos.model.errors import InputError, Unsupported
+from chaos.model.findings import Verdict, worst
+from chaos.model.results import RESULT_FILE, RESULT_FORMAT, CaseResult, RunResult
+from chaos.pool.providers import provider_for
+from chaos.pool.spec import PoolSpec
+from chaos.scenario.experiment import as_data
+
+
+class Listener:
+    """Told of a run's progress, from several threads. This one ignores it."""
+
+    def progress(self, message: str) -> None:
+        """Work that all cases share, such as building the image."""
+
+    def entry(self, case: PlannedCase, entry: Entry) -> None: ...
+
+    def finished(self, case: PlannedCase, result: CaseResult) -> None: ...
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    seed: int = 0
+    timeout: float | None = None
+    jobs: int | None = None
+    """None chooses a number that doesn't starve the clock."""
+    keep: bool = False
+    command: str = ""
+    interrupt: threading.Event = field(default_factory=threading.Event)
+
+
+def new_tag() -> str:
+    return f"r{secrets.token_hex(4)}"
+
+
+def new_run_folder(label: str, wanted: Path | None = None) -> Path:
+    """`wanted`, or a new folder under runs/. An earlier run is never overwritten."""
+    try:
+        if wanted is not None:
+            if (wanted / RESULT_FILE).exists():
+                raise InputError(
+                    f"--out {wanted}: holds an earlier run. Choose another folder, or remove it."
+                )
+            wanted.mkdir(parents=True, exist_ok=True)
+            return wanted
+        Path("runs").mkdir(exist_ok=True)
+        stem, copy = f"{datetime.now():%Y%m%d-%H%M%S}-{label}", 1
+        while True:
+            try:
+                (folder := Path("runs", stem if copy == 1 else f"{stem}-{copy}")).mkdir()
+                return folder
+            except FileExistsError:
+                copy += 1
+    except OSError as error:
+        raise InputError(
+            f"{error.filename}: can't be made: {error.strerror}. Choose another --out."
+        ) from None
+
+
+def side_by_side(spec: PoolSpec) -> int:
+    """A pool's load grows with its nodes and its rate. docs/performance.md has the measurements."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    load = (spec.docker.execute_nodes + 2) / 4 * max(0.3, spec.clock / 15)
+    return max(1, min(16, int(cores / load)))
+
+
+class Run:
+    """Making one does what can fail on bad input, such as finding the image, and starts no pool."""
+
+    def __init__(
+        self, spec: PoolSpec, options: RunOptions | None = None, listener: Listener | None = None
+    ) -> None:
+        self._spec, self._options, self._listener = spec, options or RunOptions(), listener or Listener()
+        self._provider = provider_for(spec, self._listener.progress)
+        self._left_behind: list[str] = []
+
+    def execute(self, cases: Sequence[PlannedCase], folder: Path) -> RunResult:
+        options, began, started = self._options, time.monotonic(), datetime.now(UTC)
+        unstarted = "the run ended before this case did"
+        results = [
+            CaseResult(c.id, Verdict.INCONCLUSIVE, reason=unstarted, repetition=c.repetition) for c in cases
+        ]
+        saving = threading.Lock()
+
+        def save() -> RunResult:
+            with saving:
+                result = RunResult(
+                    RESULT_FORMAT,
+                    worst(case.verdict for case in results),
+                    tuple(results),
+                    self._spec.name,
+                    started.isoformat(timespec="seconds"),
+                    round(time.monotonic() - began, 2),
+                    version("htcondor-chaos"),
+                    options.command,
+                    options.seed,
+                    options.interrupt.is_set(),
+                    tuple(self._left_behind),
+                )
+                stored.save(folder / RESULT_FILE, result)
+                return result
+
+        def run(index: int) -> None:
+            if not options.interrupt.is_set():
+                results[index] = replace(self._case(cases[index], folder), repetition=cases[index].repetition)
+                save()
+                self._listener.finished(cases[index], results[index])
+
+        save()
+        with ThreadPoolExecutor(options.jobs or side_by_side(self._spec)) as workers:
+            futures = [workers.submit(run, index) for index in range(len(cases))]
+            try:
+                wait(futures)
+            except KeyboardInterrupt:
+                options.interrupt.set()
+        for future in futures:
+            future.result()
+        return save()
+
+    def _case(self, planned: PlannedCase, folder: Path) -> CaseResult:
+        options, tag = self._options, new_tag()
+        try:
+            pool = self._provider.pool(tag, planned.case.change, keep=options.keep)
+        except Unsupported as reason:
+            return CaseResult(planned.id, Verdict.SKIPPED, reason=str(reason))
+        record = CaseRecord(
+            planned.id,
+            tag,
+            description=planned.description,
+            pool=self._spec.name,
+            timers=self._spec.timers,
+            plan=as_data(planned.case),
+            promises=tuple(planned.case.promises),
+        )
+        session = Session(
+            pool,
+            folder / planned.folder_name,
+            record,
+            seed=f"{options.seed}/{planned.id}/{planned.repetition}",
+            interrupt=options.interrupt,
+            listener=lambda entry: self._listener.entry(planned, entry),
+        )
+        skipped = None
+        try:
+            with session.guarded():
+                session.steps.schedule(planned.steps)
+                session.begin(timeout=options.timeout)
+                with session.recorder.phase("submit"):
+                    for workload in planned.workloads:
+                        session.work.submit(workload)
+                session.finish()
+        except Unsupported as reason:
+            skipped = str(reason)
+        except Exception as error:  # a bug, here or in a user's own fault: the other cases still count
+            session.recorder.problem(f"The harness crashed: {error!r}")
+        result = session.close(keep=options.keep)
+        self._left_behind += session.left_behind
+        if skipped and result.verdict is not Verdict.FAIL:
+            return replace(result, verdict=Verdict.SKIPPED, reason=skipped, findings=())
+        return result

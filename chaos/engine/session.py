@@ -1,0 +1,232 @@
+"""One case in one pool, from bring-up to verdict."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from chaos.checks.judge import judge, leftovers
+from chaos.condor.access_point import Rejected
+from chaos.engine import collecting, lag
+from chaos.engine.canary import run_canary
+from chaos.engine.observer import Halt, Observer
+from chaos.engine.probing import take_snapshot
+from chaos.engine.recorder import Recorder
+from chaos.engine.steps import Steps
+from chaos.engine.work import Work
+from chaos.model import stored
+from chaos.model.case import CaseRecord, Ending, Entry, Role
+from chaos.model.errors import PoolError
+from chaos.model.evidence import JOB_HISTORY_FILE, Evidence, config_file, snapshot_file
+from chaos.model.findings import verdict_of
+from chaos.model.results import CaseResult, FaultOutcome
+from chaos.model.snapshot import Ad, Snapshot
+from chaos.pool import forming
+from chaos.pool.live import Node, Pool, each
+
+_SETTLE_STEP = 0.1
+
+
+class CanaryFailed(Exception):
+    pass
+
+
+class Session:
+    """`begin`, then `work.submit` and `steps`, then `finish`, all inside `guarded`; then `close` in any case."""
+
+    def __init__(
+        self,
+        pool: Pool,
+        folder: Path,
+        record: CaseRecord,
+        *,
+        seed: str = "0",
+        interrupt: threading.Event | None = None,
+        listener: Callable[[Entry], None] = lambda entry: None,
+    ) -> None:
+        self.pool = pool
+        self.recorder = Recorder(folder, record, pool.clock, listener)
+        self.observer = Observer(pool, interrupt or threading.Event())
+        self.work = Work(pool, self.recorder, self.observer)
+        self.steps = Steps(pool, self.recorder, self.observer, self.work, seed)
+        self.left_behind: list[str] = []
+        self._before: Snapshot | None = None
+        self._after: Snapshot | None = None
+        self._history: tuple[Ad, ...] | None = None
+        self._log_sizes: dict[str, dict[str, int]] = {}
+
+    @contextlib.contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Turns what cuts a case short into part of its record."""
+        try:
+            yield
+        except Halt as halt:
+            self.recorder.update(ending=halt.ending)
+        except CanaryFailed:
+            pass
+        except Rejected as error:
+            self.recorder.update(rejected=str(error))
+        except PoolError as error:
+            self.recorder.problem(str(error))
+
+    def begin(self, *, timeout: float | None = None) -> None:
+        pool, recorder = self.pool, self.recorder
+        recorder.note("start", f"{len(pool.nodes)} nodes at {pool.clock.rate}x")
+        with recorder.phase("start"):
+            pool.bring_up()
+        recorder.update(
+            started=pool.clock.now(),
+            shared=pool.shared,
+            clock=pool.clock.rate,
+            owner=pool.access_point.owner,
+            nodes=tuple(node.record() for node in pool.nodes),
+            overrides=pool.overrides,
+        )
+        with recorder.phase("form"):
+            each(self._prepare, pool.nodes)
+            lag.start_meters(pool)
+            forming.await_formed(pool)
+        self.observer.start()
+        with recorder.phase("canary"):
+            canary = run_canary(pool, self.observer, "canary", 3 * pool.timers.matchmaking + 60)
+        recorder.update(opening_canary=canary)
+        if not canary.finished:
+            each(forming.raise_if_dying, [] if pool.shared else pool.nodes)
+            raise CanaryFailed
+        recorder.note("ready", f"HTCondor {', '.join(self._versions())} ran the canary")
+        self.observer.deadline = time.monotonic() + (timeout or float("inf"))
+        with recorder.phase("baseline"):
+            self._before = take_snapshot(pool)
+            stored.save(snapshot_file(recorder.folder, "before"), self._before)
+        self.work.free_slots = max(1, _free_slots(self._before, pool))
+
+    def _prepare(self, node: Node) -> None:
+        stored.save(config_file(self.recorder.folder, node.name), node.facts.config)
+        if self.pool.shared:
+            self._log_sizes[node.name] = collecting.log_sizes(node)
+        if Role.EXECUTE in node.roles:
+            node.host.open_run(self.pool.tag)
+
+    def finish(self) -> None:
+        recorder = self.recorder
+        with recorder.phase("faults"):
+            self.steps.run()
+        with recorder.phase("jobs"):
+            ending = self.work.await_end()
+        recorder.update(ending=ending)
+        recorder.note(
+            "end", "the jobs have left the queue" if ending is Ending.DRAINED else "all timers have expired"
+        )
+        with recorder.phase("settle"):
+            self._settle(patient=ending is Ending.DRAINED)
+        if ending is Ending.DRAINED:
+            hit = {fault.node for fault in recorder.record.faults if fault.start}
+            machines = [node.machine for node in self.pool.with_role(Role.EXECUTE) if node.name in hit]
+            with recorder.phase("canary"):
+                canary = run_canary(
+                    self.pool, self.observer, "canary-closing", self.pool.timers.patience, machines
+                )
+            recorder.update(closing_canary=canary)
+
+    def _look(self) -> None:
+        self._after = take_snapshot(self.pool)
+        try:
+            self._history = self.pool.access_point.history() if self._after.queue is not None else None
+        except PoolError:
+            self._history = None
+
+    def _settle(self, *, patient: bool) -> None:
+        """Until the pool is clean, or has had all the time that its timers allow."""
+        clock, recorder = self.pool.clock, self.recorder
+        began = clock.now()
+        while True:
+            asked = time.monotonic()
+            self._look()
+            evidence = Evidence(recorder.folder, recorder.record, self._before, self._after, self._history)
+            clean = not leftovers(evidence) and self._history is not None
+            waited = clock.now() - began
+            if clean or not patient or waited > self.pool.timers.patience:
+                break
+            self.observer.check_time()
+            time.sleep(min(1.0, max(_SETTLE_STEP, time.monotonic() - asked, clock.wall(waited) / 5)))
+        recorder.update(settled=True)
+        recorder.note("settle", "the pool is clean" if clean else "the pool isn't clean")
+
+    def close(self, *, keep: bool = False) -> CaseResult:
+        """Undo, collect, tear down and judge. Each runs even if the one before fails."""
+        recorder = self.recorder
+        try:
+            self.steps.undo_all()
+            self.steps.retract_late_faults()
+            with recorder.phase("collect"), self.guarded():
+                self._collect()
+        finally:
+            self.observer.close()
+            with recorder.phase("teardown"):
+                if keep:
+                    self.pool.disconnect()
+                else:
+                    self.left_behind = self.pool.teardown()
+        with recorder.phase("judge"):
+            findings = judge(Evidence.load(recorder.folder))
+        record = recorder.record
+        return CaseResult(
+            record.id,
+            verdict_of(findings),
+            recorder.wall_seconds,
+            round(record.ended - record.started, 1) if record.started else 0,
+            self._versions(),
+            recorder.folder.name,
+            tuple(FaultOutcome(f.kind, f.node, f.confirmed, f.effect) for f in record.faults),
+            tuple(findings),
+            clock=record.clock,
+            lag=record.lag,
+            phases=dict(recorder.phases),
+        )
+
+    def _versions(self) -> tuple[str, ...]:
+        return tuple(sorted({node.facts.version for node in self.pool.nodes if node.facts.version}))
+
+    def _collect(self) -> None:
+        pool, recorder, folder = self.pool, self.recorder, self.recorder.folder
+        reached = [node for node in pool.nodes if node.facts.version]
+        if self._before:
+            if not recorder.record.settled:
+                self._look()
+            stored.save(snapshot_file(folder, "after"), self._after)
+            if self._history is not None:
+                stored.save(folder / JOB_HISTORY_FILE, self._history)
+        if recorder.record.started:
+            since = self._before.time if self._before else 0
+            recorder.update(ended=pool.clock.now(), lag=lag.worst_lag(pool, since, recorder.record.faults))
+        files: list[Path] = []
+        attempts, problems = [], []
+
+        def gather(node: Node) -> None:
+            try:
+                files.extend(collecting.collect_logs(node, folder, self._log_sizes.get(node.name, {})))
+                if self._before and Role.EXECUTE in node.roles:
+                    attempts.extend(collecting.collect_attempts(node, pool.tag))
+                for submitted in self.work.submitted if node is pool.submit_node else ():
+                    files.extend(collecting.collect_job_files(pool, submitted, folder))
+            except PoolError as error:
+                problems.append(f"The evidence of {node.name} couldn't be collected: {error}")
+
+        each(gather, reached)
+        sizes = {path.relative_to(folder).as_posix(): path.stat().st_size for path in sorted(files)}
+        recorder.update(
+            files=sizes, attempts=tuple(attempts), problems=(*recorder.record.problems, *problems)
+        )
+
+
+def _free_slots(snapshot: Snapshot, pool: Pool) -> int:
+    """One-core jobs that fit, counting the slot that the canary is just leaving."""
+    owner = pool.access_point.owner
+    return sum(
+        int(ad.get("Cpus", 1)) if ad.get("PartitionableSlot") or ad.get("DynamicSlot") else 1
+        for ad in snapshot.slots or ()
+        if not pool.shared
+        or ad.get("State") == "Unclaimed"
+        or ad.get("RemoteOwner", "").partition("@")[0] == owner
+    )

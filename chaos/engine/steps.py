@@ -1,0 +1,265 @@
+"""Injects a case's faults in order, and undoes each when its time has come."""
+
+import random
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from chaos.engine import lag
+from chaos.engine.journal import JOURNAL_FILE, Journal, carry_out
+from chaos.engine.observer import Observer
+from chaos.engine.probing import take_snapshot
+from chaos.engine.recorder import Recorder
+from chaos.engine.work import Work
+from chaos.faults.base import POWER_ON, Fault, Target, Undo
+from chaos.model import stored
+from chaos.model.case import FaultRecord, Role
+from chaos.model.errors import PoolError
+from chaos.model.events import Code
+from chaos.model.evidence import snapshot_file
+from chaos.model.excuses import Effect
+from chaos.pool.forming import holds_within
+from chaos.pool.live import Pool
+from chaos.scenario.situation import Situation
+from chaos.scenario.when import Trigger, Wait
+
+_LEAST_WALL_SECONDS = 20
+
+
+class _Stage(Enum):
+    IN_EFFECT = auto()
+    UNDOING = auto()
+    RECOVERING = auto()
+
+
+@dataclass
+class _Injection:
+    step: int
+    fault: Fault
+    target: Target
+    undo: Sequence[Undo]
+    wait: Wait
+    stage: _Stage = _Stage.IN_EFFECT
+    trouble: str = ""
+
+
+class Steps:
+    def __init__(self, pool: Pool, recorder: Recorder, observer: Observer, work: Work, seed: str) -> None:
+        self.journal = Journal(recorder.folder / JOURNAL_FILE)
+        self._pool, self._recorder, self._observer, self._work = pool, recorder, observer, work
+        self._seed = seed
+        self._pending: deque[tuple[int, Fault]] = deque()
+        self._active: list[_Injection] = []
+        self._landed: dict[int, float] = {}
+
+    def schedule(self, faults: Sequence[Fault]) -> None:
+        """Recorded at once, so that a fault that is never injected rules out a pass."""
+        known = self._recorder.record.faults
+        numbered = list(enumerate(faults, len(known) + 1))
+        self._recorder.update(faults=(*known, *(FaultRecord(step, f.kind, str(f)) for step, f in numbered)))
+        self._pending.extend(numbered)
+        self._observer.reads_slots |= any(f.when.reads_slots or f.until.reads_slots for f in faults)
+
+    def _situation(self) -> Situation:
+        return self._observer.situation([fault for fault in self._recorder.record.faults if fault.confirmed])
+
+    def run(self, *, done: Callable[[], bool] | None = None) -> None:
+        """Until every scheduled fault is injected and undone, or `done` says so."""
+        wait = self._next_wait()
+        while (self._pending or self._active) and not (done and done()):
+            for injection in list(self._active):
+                self._advance(injection)
+            if self._pending and self._may_inject() and self._try_next(wait):
+                wait = self._next_wait()
+                continue
+            if self._pending and self._work.drained():
+                self._give_up_pending("the jobs had ended")
+            triggers = [i.fault.until for i in self._active] + [fault.when for _, fault in self._pending]
+            if self._work.stalled(sum(trigger.seconds for trigger in triggers)):
+                self._give_up()
+            self._observer.await_news()
+
+    @property
+    def injected_all(self) -> bool:
+        return not self._pending
+
+    def _next_wait(self) -> Wait:
+        landed = self._situation().faults
+        return Wait(self._pool.clock.now(), landed[-1] if landed else None, last=False)
+
+    def _may_inject(self) -> bool:
+        """A step waits for the recovery from the one before, unless faults overlap anyway."""
+        return not self._active or any(injection.stage is _Stage.IN_EFFECT for injection in self._active)
+
+    def holds(self, trigger: Trigger, wait: Wait) -> bool:
+        situation = self._situation()
+        if trigger.holds(situation, wait):
+            return True
+        if trigger.opens_gate(situation, wait):
+            self._work.open_gate(skip=self._away())
+        return False
+
+    def _try_next(self, wait: Wait) -> bool:
+        step, fault = self._pending[0]
+        if not self.holds(fault.when, wait) or not (target := self._aim(step, fault)):
+            return False
+        self._pending.popleft()
+        self._inject(step, fault, target)
+        return True
+
+    def _aim(self, step: int, fault: Fault) -> Target | None:
+        situation = self._situation()
+        candidates = [name for name in fault.selector.candidates(situation) if name not in self._away()]
+        if not candidates:
+            return None
+        node = self._pool.node(random.Random(f"{self._seed}/{step}").choice(candidates))
+        fault.require(node)
+        if Role.EXECUTE in node.roles and Role.SUBMIT not in node.roles:
+            victims = self._work.on_node(node.name, situation)
+        else:
+            victims = self._work.live(situation)
+        # A fault aimed at an idle node on purpose still needs work to be going on elsewhere.
+        if not victims and not (fault.selector.busy is False and self._work.live(situation)):
+            return None
+        name = f"chaos_{self._pool.tag}_{step}"
+        target = Target(self._pool, node, name, victims, self._situation, self._work.job_logs)
+        try:
+            return target if fault.aim(target) else None
+        except PoolError as error:
+            self._recorder.fault(step, effect=str(error))
+            return None
+
+    def _inject(self, step: int, fault: Fault, target: Target) -> None:
+        undo, clock = tuple(fault.undo(target)), self._pool.clock
+        self.journal.promise(target.name, undo)
+        target.start = clock.now()
+        record = self._recorder.fault(
+            step, node=target.node.name, victims=tuple(target.victims), start=target.start, effect=""
+        )
+        self._recorder.fault(step, excuses=tuple(fault.excuses(target)))
+        injection = _Injection(step, fault, target, undo, Wait(target.start, record))
+        self._active.append(injection)
+        self._recorder.note(
+            "inject", f"{fault.kind} on {target.node.name}, under {_jobs(target.victims)}", target.node.name
+        )
+        try:
+            with self._recorder.phase("inject"):
+                fault.inject(target)
+            self._landed[step] = clock.now()
+            effect = self._confirm(injection)
+        except PoolError as error:
+            effect, injection.trouble = None, str(error)
+        self._observer.note_progress()
+        if effect is None:
+            self._recorder.fault(step, effect=injection.trouble or "its effect never showed")
+            self._give_up_pending(f"step {step} had missed")
+            injection.stage = _Stage.UNDOING
+            return
+        injection.wait = Wait(clock.now(), self._recorder.fault(step, confirmed=True, effect=effect))
+        self._recorder.note("confirm", effect, target.node.name)
+        snapshot = take_snapshot(self._pool, skip=self._away(), quick=True)
+        stored.save(snapshot_file(self._recorder.folder, f"step-{step}"), snapshot)
+
+    def _confirm(self, injection: _Injection) -> str | None:
+        deadline = time.monotonic() + max(
+            _LEAST_WALL_SECONDS, self._pool.clock.wall(self._pool.timers.patience)
+        )
+        while time.monotonic() < deadline:
+            try:
+                if effect := injection.fault.confirm(injection.target):
+                    return effect
+            except PoolError as error:
+                injection.trouble = str(error)
+            self._observer.await_news()
+        return None
+
+    def _away(self) -> frozenset[str]:
+        """Nodes that are off or frozen."""
+        down = (i for i in self._active if i.stage is not _Stage.RECOVERING)
+        return frozenset(
+            undo.node for injection in down for undo in injection.undo if undo.action == POWER_ON
+        )
+
+    def _advance(self, injection: _Injection) -> None:
+        """As far as it can go now. An undo that fails may be waiting for another fault's."""
+        fault, target = injection.fault, injection.target
+        if injection.stage is _Stage.IN_EFFECT:
+            if not self.holds(fault.until, replace(injection.wait, last=not self._pending)):
+                return
+            injection.stage = _Stage.UNDOING
+        try:
+            if injection.stage is _Stage.UNDOING:
+                if any(undo.action != POWER_ON and undo.node in self._away() for undo in injection.undo):
+                    return
+                for undo in injection.undo:
+                    carry_out(undo, self._pool.node(undo.node))
+                self.journal.done(target.name)
+                injection.stage = _Stage.RECOVERING
+                self._observer.note_progress()
+            if target.node.name in self._away() or not fault.recovered(target):
+                return
+        except PoolError as error:
+            injection.trouble = str(error)
+            return
+        self._close(injection, undone=True)
+        self._recorder.note("undo", f"{fault.kind} on {target.node.name} is over", target.node.name)
+        if any(undo.action == POWER_ON for undo in injection.undo):
+            lag.start_meters(self._pool, skip=self._away())
+            self._work.reopen_gate(skip=self._away())
+
+    def _close(self, injection: _Injection, *, undone: bool) -> None:
+        self._active.remove(injection)
+        injection.target.end = self._pool.clock.now()
+        excuses = tuple(injection.fault.excuses(injection.target))
+        self._recorder.fault(injection.step, end=injection.target.end, undone=undone, excuses=excuses)
+        self._observer.note_progress()
+
+    def _give_up_pending(self, why: str) -> None:
+        while self._pending:
+            step, _ = self._pending.popleft()
+            self._recorder.fault(step, effect=self._recorder.record.faults[step - 1].effect or why)
+
+    def _give_up(self) -> None:
+        if self._pending:
+            fault = self._pending[0][1]
+            self._give_up_pending(f"'{fault.when}' never came with live work on {fault.selector}")
+        else:
+            for waiting in (i for i in self._active if i.stage is _Stage.IN_EFFECT):
+                self._recorder.problem(
+                    f"Step {waiting.step} was to last until '{waiting.fault.until}', which never came."
+                )
+        self.undo_all()
+
+    def undo_all(self) -> None:
+        """Whatever the triggers say, and even when the case is out of time."""
+        for injection in self._active:
+            if injection.stage is _Stage.IN_EFFECT:
+                injection.stage = _Stage.UNDOING
+
+        def all_undone() -> bool:
+            for injection in reversed(list(self._active)):
+                self._advance(injection)
+            return not self._active
+
+        holds_within(_LEAST_WALL_SECONDS, all_undone, step=0.1)
+        for injection in list(self._active):
+            if injection.trouble:
+                self._recorder.problem(f"Step {injection.step} couldn't be undone: {injection.trouble}")
+            self._close(injection, undone=False)
+
+    def retract_late_faults(self) -> None:
+        """A job that isn't held at the gate may have finished in the moment before its fault."""
+        situation, margin = self._situation(), 0.5 + 0.05 * self._pool.clock.rate
+        for fault in self._recorder.record.faults:
+            ends_jobs = any(excuse.effect is Effect.JOB_FAILURE for excuse in fault.excuses)
+            ends = [situation.trace(job).seen.get(Code.TERMINATED, float("inf")) for job in fault.victims]
+            if fault.confirmed and ends and not ends_jobs and max(ends) < self._landed[fault.step] + margin:
+                if not self._work.held_at(self._landed[fault.step]):
+                    self._recorder.fault(fault.step, confirmed=False, effect="its jobs ended as it landed")
+
+
+def _jobs(victims: Sequence[str]) -> str:
+    more = f" and {len(victims) - 4} more" if victims[4:] else ""
+    return f"job {', '.join(victims[:4])}{more}" if victims else "no job"

@@ -1,0 +1,143 @@
+"""A case's jobs: their submission, their gate, and the wait for their end."""
+
+import contextlib
+
+from chaos.engine.observer import Observer
+from chaos.engine.recorder import Recorder
+from chaos.engine.submitting import Submitted, submit
+from chaos.model.case import Ending, Role
+from chaos.model.errors import PoolError, Unsupported
+from chaos.model.events import Code
+from chaos.model.excuses import Effect
+from chaos.model.snapshot import Ad, JobStatus, job_id
+from chaos.pool.live import Node, Pool, each
+from chaos.scenario.situation import Situation
+from chaos.workloads.base import Workload
+from chaos.workloads.gated import GatedWorkload
+
+_MOST_RELEASES = 3
+
+
+class Work:
+    def __init__(self, pool: Pool, recorder: Recorder, observer: Observer) -> None:
+        self.submitted: list[Submitted] = []
+        self.free_slots = 1
+        self._pool, self._recorder, self._observer = pool, recorder, observer
+        self._submitted_at = 0.0
+        self._gate_opened: float | None = None
+        self._released: list[str] = []
+
+    @property
+    def job_logs(self) -> list[str]:
+        return [log for submitted in self.submitted for log in submitted.job_logs]
+
+    def submit(self, workload: Workload) -> None:
+        if workload.slots_needed > self.free_slots:
+            raise Unsupported(
+                f"{workload} needs {workload.slots_needed} slots, and the pool has {self.free_slots} free"
+            )
+        taken = [one.record.name for one in self.submitted]
+        name = workload.kind if workload.kind not in taken else f"{workload.kind}-{len(taken) + 1}"
+        submitted = submit(self._pool, workload, name)
+        self.submitted.append(submitted)
+        self._submitted_at = self._pool.clock.now()
+        self._observer.follow(submitted.job_logs[0])
+        spare = self.free_slots - sum(one.workload.slots_needed - 1 for one in self.submitted)
+        self._observer.width = max(1, min(spare, sum(one.workload.width for one in self.submitted)))
+        self._recorder.update(submissions=tuple(one.record for one in self.submitted))
+        self._recorder.note("submit", f"{workload} is cluster {submitted.record.cluster}")
+
+    def live(self, situation: Situation) -> list[str]:
+        """The jobs that run, or else those that wait. While the schedd is away, their logs decide."""
+        if situation.queue is None:
+            return [
+                job
+                for job, trace in situation.traces.items()
+                if not trace.ended and trace.since(0, Code.EXECUTE)
+            ]
+        return [
+            job_id(ad) for ad in situation.running or situation.jobs if not situation.trace(job_id(ad)).ended
+        ]
+
+    def on_node(self, node: str, situation: Situation) -> list[str]:
+        return [job for job in situation.running_on(node) if not situation.trace(job).ended]
+
+    def held_at(self, time: float) -> bool:
+        """Whether every job was sure to be held at the gate then."""
+        return all(one.record.tasks for one in self.submitted) and (self._gate_opened or time) >= time
+
+    def open_gate(self, *, skip: frozenset[str] = frozenset()) -> None:
+        if self._gate_opened is None:
+            self._gate_opened = self._pool.clock.now()
+            self._recorder.note("gate", "the jobs may finish")
+            self._observer.note_progress()
+            self.reopen_gate(skip=skip)
+
+    def reopen_gate(self, *, skip: frozenset[str] = frozenset()) -> None:
+        """For nodes that were away when the gate opened."""
+
+        def open_on(node: Node) -> None:
+            node.host.write(node.host.path(node.host.state_root, self._pool.tag, "gate"), b"")
+
+        if self._gate_opened is not None:
+            each(open_on, [node for node in self._pool.with_role(Role.EXECUTE) if node.name not in skip])
+
+    def drained(self) -> bool:
+        situation = self._observer.situation()
+        if situation.queue is None or situation.queue or situation.asked < self._submitted_at:
+            return False
+        # A factory shows nothing in the queue between two of its jobs.
+        flat = [one.record for one in self.submitted if not one.record.dag and one.record.kind != "parallel"]
+        ended = all(situation.trace(f"{r.cluster}.{proc}").ended for r in flat for proc in range(r.procs))
+        return ended or situation.asked > self._observer.progress + self._pool.timers.matchmaking
+
+    def stalled(self, extra: float = 0) -> bool:
+        """Whether nothing has happened for longer than HTCondor is entitled to take."""
+        working = max(
+            (w.duration for one in self.submitted if isinstance(w := one.workload, GatedWorkload)), default=0
+        )
+        if self._pool.clock.now() < self._observer.progress + self._pool.timers.patience + working + extra:
+            return False
+        if any(not one.record.tasks for one in self.submitted) and self._own_jobs_at_work():
+            self._observer.note_progress()
+            return False
+        return True
+
+    def _own_jobs_at_work(self) -> bool:
+        """A user's job or DAG script may rightly run for hours without an event."""
+        running = any(ad["JobStatus"] == JobStatus.RUNNING for ad in self._observer.situation().jobs)
+        with contextlib.suppress(PoolError):
+            processes = self._pool.submit_node.host.processes()
+            dagmans = {process.pid for process in processes if process.name == "condor_dagman"}
+            served = any(process.name in ("condor_shadow", "condor_starter") for process in processes)
+            return (running and served) or any(process.ppid in dagmans for process in processes)
+        return False
+
+    def await_end(self) -> Ending:
+        self.open_gate()
+        while not self.drained():
+            situation = self._observer.situation()
+            held = [ad for ad in situation.jobs if ad["JobStatus"] == JobStatus.HELD]
+            self._release([job_id(ad) for ad in held if self._excused(ad)])
+            if self.stalled():
+                return Ending.TIMERS_EXPIRED
+            self._observer.await_news()
+        return Ending.DRAINED
+
+    def _excused(self, ad: Ad) -> bool:
+        job, excuses = (
+            job_id(ad),
+            (excuse for fault in self._recorder.record.faults for excuse in fault.excuses),
+        )
+        since = ad.get("EnteredCurrentStatus")
+        entitled = any(e.effect is Effect.HOLD and e.job in (None, job) and e.spans(since) for e in excuses)
+        return entitled and self._released.count(job) < _MOST_RELEASES
+
+    def _release(self, jobs: list[str]) -> None:
+        """What an administrator does once the cause of a hold is mended."""
+        if jobs:
+            self._released += jobs
+            self._recorder.note("release", f"job {', '.join(jobs)}, which a fault had put on hold")
+            with contextlib.suppress(PoolError):  # then it stays held, and the checks say so
+                self._pool.access_point.act("condor_release", jobs)
+            self._observer.note_progress()

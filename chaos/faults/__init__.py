@@ -1,0 +1,40 @@
+"""What can be broken. docs/faults.md describes each."""
+
+from chaos.faults.base import Fault, Target, Undo
+from chaos.faults.children import CrashChild, CrashJob
+from chaos.faults.daemon import CrashDaemon, FreezeDaemon, KeepDown, KillDaemon, RestartDaemon
+from chaos.faults.disk import FillDisk, LeaveHistoryDraft, UnwritableLog
+from chaos.faults.job import Drain, Hold, Remove, Suspend, Vacate
+from chaos.faults.network import LimitBandwidth, PacketLoss, Partition
+from chaos.faults.node import KillNode, PauseNode, RestartNode, StopNode
+from chaos.faults.reconfigure import Reconfigure, SuspendByPolicy
+
+__all__ = [
+    "CrashChild",
+    "CrashDaemon",
+    "CrashJob",
+    "Drain",
+    "Fault",
+    "FillDisk",
+    "FreezeDaemon",
+    "Hold",
+    "KeepDown",
+    "KillDaemon",
+    "KillNode",
+    "LeaveHistoryDraft",
+    "LimitBandwidth",
+    "PacketLoss",
+    "Partition",
+    "PauseNode",
+    "Reconfigure",
+    "Remove",
+    "RestartDaemon",
+    "RestartNode",
+    "StopNode",
+    "Suspend",
+    "SuspendByPolicy",
+    "Target",
+    "Undo",
+    "UnwritableLog",
+    "Vacate",
+]

@@ -1,0 +1,155 @@
+"""A fault aims, says how it is undone, injects, confirms its effect, and names what it excuses."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from chaos.hosts.base import Action
+from chaos.model.case import Role
+from chaos.model.errors import InputError, nearest
+from chaos.model.excuses import Effect, Excuse
+from chaos.model.snapshot import Process
+from chaos.scenario import nodes
+from chaos.scenario.changes import PoolChange
+from chaos.scenario.nodes import Selector
+from chaos.scenario.situation import Situation
+from chaos.scenario.when import Trigger, jobs_running, now
+
+if TYPE_CHECKING:
+    from chaos.pool.live import Node, Pool
+
+POWER_ON = Action("power_on", {})
+BUSY_NODE = nodes.execute(busy=True)
+ACCESS_POINT = nodes.access_point()
+JOBS_RUNNING, AT_ONCE = jobs_running(), now()
+
+
+@dataclass(frozen=True)
+class Undo:
+    """Idempotent, and safe whether or not the fault landed."""
+
+    node: str
+    action: Action
+
+
+@dataclass
+class Target:
+    """One injection of one fault. Faults are frozen values, so what they learn goes here."""
+
+    pool: Pool
+    node: Node
+    name: str
+    """Unique, and fit to name a file or a firewall table."""
+    victims: list[str]
+    """The live jobs that it hits."""
+    situation: Callable[[], Situation]
+    event_logs: Sequence[str] = ()
+    """On the access point."""
+    processes: list[Process] = field(default_factory=list)
+    notes: dict[str, Any] = field(default_factory=dict)
+    start: float = 0
+    end: float | None = None
+
+    def excuse(self, effect: Effect, **details: Any) -> Excuse:
+        """An excuse that holds on this node while the fault lasts, unless `details` say otherwise."""
+        return Excuse(effect, **{"node": self.node.name, "start": self.start, "end": self.end} | details)
+
+    def for_victims(self, *effects: Effect) -> list[Excuse]:
+        return [Excuse(effect, job=job, start=self.start) for effect in effects for job in self.victims]
+
+    def messages(self, *codes: str, **details: Any) -> list[Excuse]:
+        return [self.excuse(Effect.MESSAGE, message=code, **details) for code in codes]
+
+    def undo(self, op: str, **args: Any) -> Undo:
+        return Undo(self.node.name, Action(op, args))
+
+    def undo_by(self, *argv: str, node: Node | None = None, user: str | None = None) -> Undo:
+        """A command whose status doesn't matter, since it fails where there is nothing to undo."""
+        return Undo((node or self.node).name, Action("run", {"argv": argv, "seconds": 25, "user": user}))
+
+    def run(self, *argv: str) -> str:
+        return self.node.host.run(argv).check(self.node.name, argv[0]).text
+
+    def victims_logged(self, *codes: int) -> bool:
+        situation = self.situation()
+        return all(situation.trace(job).since(self.start, *codes) for job in self.victims)
+
+    def surviving(self) -> list[Process]:
+        """Those of `processes` that are still there, as they are now."""
+        ours = {process.identity for process in self.processes}
+        return [process for process in self.node.host.processes() if process.identity in ours]
+
+    @property
+    def outlasted_lease(self) -> bool:
+        """Whether a lease may have run out. It was last renewed up to a third of its length before the fault."""
+        return self.end is None or self.end - self.start > self.pool.timers.lease / 2
+
+
+def one_of(key: str, value: object, choices: Iterable[str]) -> None:
+    if value not in (known := tuple(choices)):
+        raise InputError(f"{key} can't be {value!r}. {nearest(str(value), known)}")
+
+
+@dataclass(frozen=True)
+class Fault(ABC):
+    kind: ClassVar[str]
+
+    _: KW_ONLY
+    when: Trigger = JOBS_RUNNING
+    until: Trigger = AT_ONCE
+
+    def __post_init__(self) -> None:
+        for key in ("when", "until"):
+            if not isinstance(getattr(self, key), Trigger):
+                raise InputError(f"{key}= should be a trigger, such as when.jobs_running() or when.after(30)")
+        if not isinstance(self.selector, Selector):
+            raise InputError("the node should be a selector, such as nodes.execute(busy=True)")
+
+    def __str__(self) -> str:
+        own = (item.name for item in fields(self) if not item.kw_only and item.name != "node")
+        details = ", ".join(f"{name}={getattr(self, name)}" for name in own if getattr(self, name))
+        return f"{self.kind}{f' ({details})' if details else ''} on {self.selector}"
+
+    @property
+    def selector(self) -> Selector:
+        """Where it is aimed: its `node` field, if it has one."""
+        selector: Selector = getattr(self, "node", ACCESS_POINT)
+        return selector
+
+    def change(self) -> PoolChange:
+        return PoolChange()
+
+    def require(self, node: Node) -> None:  # noqa: B027
+        """Raise Unsupported if it can't be done to this node."""
+
+    def aim(self, target: Target) -> bool:
+        """Narrow the target down, changing nothing in the pool. False means "not there yet"."""
+        return True
+
+    def undo(self, target: Target) -> Iterable[Undo]:
+        """Journaled before the injection."""
+        return ()
+
+    @abstractmethod
+    def inject(self, target: Target) -> None: ...
+
+    @abstractmethod
+    def confirm(self, target: Target) -> str | None:
+        """The effect as seen from outside, or None while it can't be seen."""
+
+    def recovered(self, target: Target) -> bool:
+        """Whether the undo can be seen to have worked."""
+        return True
+
+    def excuses(self, target: Target) -> Iterable[Excuse]:
+        return ()
+
+
+def outage_excuses(target: Target) -> list[Excuse]:
+    """Cutting a shadow off from its starter costs the job its run only once the lease may have expired."""
+    if target.node.roles == (Role.MANAGER,) or not target.outlasted_lease:
+        return []
+    return target.for_victims(Effect.RERUN)

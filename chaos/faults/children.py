@@ -1,0 +1,87 @@
+"""Faults inside a job. They order the harness's own job to start children, and then crash one side."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from chaos.faults.base import BUSY_NODE, Fault, Target, one_of
+from chaos.model.excuses import Effect, Excuse
+from chaos.scenario.nodes import Selector
+
+CHILDREN = ("background", "detached", "double_forked", "ignoring_sigterm", "holding_files")
+
+
+@dataclass(frozen=True)
+class _WithChildren(Fault):
+    node: Selector = BUSY_NODE
+    children: Sequence[str] = CHILDREN
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        children = (self.children,) if isinstance(self.children, str) else tuple(self.children)
+        object.__setattr__(self, "children", children)
+        for child in children or [None]:
+            one_of("children", child, CHILDREN)
+
+    def _attempts(self, target: Target) -> list[Mapping[str, Any]]:
+        live = {process.pid for process in target.node.host.processes() if process.tag == target.pool.tag}
+        return [record for record in target.node.host.attempts(target.pool.tag) if record["pid"] in live]
+
+    @abstractmethod
+    def _pids(self, record: Mapping[str, Any]) -> list[int]:
+        """Those of this attempt's processes that are to crash."""
+
+    def aim(self, target: Target) -> bool:
+        target.notes["attempts"] = {record["name"] for record in self._attempts(target)}
+        return len(target.notes["attempts"]) >= len(target.victims) > 0
+
+    def inject(self, target: Target) -> None:
+        host = target.node.host
+        for name in target.notes["attempts"]:
+            host.write(
+                host.path(host.state_root, target.pool.tag, "orders", name), " ".join(self.children).encode()
+            )
+
+    def confirm(self, target: Target) -> str | None:
+        """The crash has to wait for the children, so it is sent from here."""
+        host = target.node.host
+        if not target.processes:
+            records = [
+                record for record in self._attempts(target) if record["name"] in target.notes["attempts"]
+            ]
+            if not records or not all(record["children"] for record in records):
+                return None
+            pids = {pid for record in records for pid in self._pids(record)}
+            target.notes["children"] = sum(len(record["children"]) for record in records)
+            chosen = [process for process in host.processes() if process.pid in pids]
+            target.processes = [process for process in chosen if host.perform(host.signal(process, "SEGV"))]
+        if not target.processes or target.surviving():
+            return None
+        crashed = ", ".join(str(process.pid) for process in target.processes)
+        return f"the jobs started {target.notes['children']} children, and pid {crashed} died of SIGSEGV"
+
+
+@dataclass(frozen=True)
+class CrashChild(_WithChildren):
+    """The first child of each job dies. The job goes on, and later ends over its other children."""
+
+    kind: ClassVar[str] = "crash_child"
+
+    def _pids(self, record: Mapping[str, Any]) -> list[int]:
+        return [record["children"][0]["pid"]]
+
+
+@dataclass(frozen=True)
+class CrashJob(_WithChildren):
+    """Each job dies and leaves its children to HTCondor."""
+
+    kind: ClassVar[str] = "crash_job"
+
+    def _pids(self, record: Mapping[str, Any]) -> list[int]:
+        return [record["pid"]]
+
+    def excuses(self, target: Target) -> Iterable[Excuse]:
+        return target.for_victims(Effect.JOB_FAILURE)

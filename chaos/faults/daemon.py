@@ -1,0 +1,224 @@
+"""Faults of one daemon."""
+
+from __future__ import annotations
+
+import signal
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+from chaos.faults.base import ACCESS_POINT, BUSY_NODE, Fault, Target, Undo, one_of, outage_excuses
+from chaos.model.excuses import Effect, Excuse
+from chaos.model.snapshot import Process
+from chaos.scenario import nodes
+from chaos.scenario.nodes import Selector
+
+_HOMES = {
+    "master": BUSY_NODE,
+    "schedd": ACCESS_POINT,
+    "shadow": ACCESS_POINT,
+    "dagman": ACCESS_POINT,
+    "startd": BUSY_NODE,
+    "starter": BUSY_NODE,
+    "procd": BUSY_NODE,
+    "shared_port": BUSY_NODE,
+    "collector": nodes.manager(),
+    "negotiator": nodes.manager(),
+}
+_OF_ONE_JOB = ("shadow", "starter", "dagman")
+_LISTED = ("master", "schedd", "startd", "collector", "negotiator")
+_REAPING_SECONDS = 60
+"""A parent may be busy for this long before it logs its child's death."""
+
+
+@dataclass(frozen=True)
+class DaemonFault(Fault):
+    """Without `node`, it hits the daemon where it usually runs. Shadows and starters are all of our jobs' there."""
+
+    daemons: ClassVar[Iterable[str]] = _HOMES
+    daemon: str
+    node: Selector | None = None
+
+    def __post_init__(self) -> None:
+        one_of("daemon", self.daemon, self.daemons)
+        super().__post_init__()
+
+    @property
+    def selector(self) -> Selector:
+        return self.node or _HOMES[self.daemon]
+
+    def _is_ours(self, process: Process, target: Target) -> bool:
+        if not target.pool.shared or self.daemon not in _OF_ONE_JOB:
+            return True
+        clusters = {str(ad["ClusterId"]) for ad in target.situation().queue or ()}
+        return process.tag == target.pool.tag or (process.job or "").partition(".")[0] in clusters
+
+    def aim(self, target: Target) -> bool:
+        found = [process for process in target.node.daemons(self.daemon) if self._is_ours(process, target)]
+        target.processes = found
+        return bool(found)
+
+    def send(self, target: Target, name: str) -> None:
+        host = target.node.host
+        target.notes["hit"] = [
+            process for process in target.processes if host.perform(host.signal(process, name))
+        ]
+
+    def pids(self, target: Target) -> str:
+        return f"{self.daemon} pid {', '.join(str(process.pid) for process in target.processes)}"
+
+    def gone(self, target: Target) -> bool:
+        if target.surviving():
+            return False
+        # A new master can't start until the old one's daemons have followed it.
+        return self.daemon != "master" or not any(
+            target.node.daemons(name) for name in (*_LISTED, "shared_port")
+        )
+
+    def undo(self, target: Target) -> Iterable[Undo]:
+        return [Undo(target.node.name, target.node.host.start_condor())] if self.daemon == "master" else []
+
+    def recovered(self, target: Target) -> bool:
+        return self.daemon in _OF_ONE_JOB or bool(target.node.daemons(self.daemon))
+
+    def excuses(self, target: Target) -> Iterable[Excuse]:
+        ends_jobs = ("shadow", "startd", "starter", *(("master",) if target.node.execute_folders else ()))
+        if self.daemon in ends_jobs:
+            return target.for_victims(Effect.RERUN)
+        return outage_excuses(target) if self.daemon in ("schedd", "master", "shared_port") else ()
+
+
+@dataclass(frozen=True)
+class KillDaemon(DaemonFault):
+    """SIGKILL. Its parent restarts it; the undo restarts a master."""
+
+    kind: ClassVar[str] = "kill_daemon"
+    sent: ClassVar[signal.Signals] = signal.SIGKILL
+
+    def inject(self, target: Target) -> None:
+        self.send(target, self.sent.name.removeprefix("SIG"))
+
+    def confirm(self, target: Target) -> str | None:
+        return (
+            f"{self.pids(target)} died of {self.sent.name}"
+            if target.notes["hit"] and self.gone(target)
+            else None
+        )
+
+    def excuses(self, target: Target) -> Iterator[Excuse]:
+        yield from super().excuses(target)
+        end = target.end and target.end + _REAPING_SECONDS
+        for process in target.processes:
+            yield target.excuse(
+                Effect.SIGNAL, daemon=self.daemon, pid=process.pid, signal=self.sent.value, end=end
+            )
+        if self.daemon == "shadow":
+            # The starter lives on until it is told that its claim has a new job or none.
+            yield from target.for_victims(Effect.OVERLAP)
+        if self.daemon in ("procd", "master"):
+            yield from target.messages("procd_failed", end=end)
+
+
+@dataclass(frozen=True)
+class CrashDaemon(KillDaemon):
+    """SIGSEGV, which runs the daemon's crash handler."""
+
+    kind: ClassVar[str] = "crash_daemon"
+    sent: ClassVar[signal.Signals] = signal.SIGSEGV
+
+
+@dataclass(frozen=True)
+class FreezeDaemon(DaemonFault):
+    """SIGSTOP, and SIGCONT to undo it."""
+
+    kind: ClassVar[str] = "freeze_daemon"
+
+    def undo(self, target: Target) -> Iterable[Undo]:
+        return [
+            Undo(target.node.name, target.node.host.signal(process, "CONT")) for process in target.processes
+        ]
+
+    def inject(self, target: Target) -> None:
+        self.send(target, "STOP")
+
+    def confirm(self, target: Target) -> str | None:
+        there = target.surviving()
+        return f"{self.pids(target)} stopped" if there and all(process.stopped for process in there) else None
+
+    def recovered(self, target: Target) -> bool:
+        return not any(process.stopped for process in target.surviving())
+
+    def excuses(self, target: Target) -> Iterable[Excuse]:
+        harmless = self.daemon in ("collector", "negotiator", "dagman") or not target.outlasted_lease
+        return () if harmless else target.for_victims(Effect.RERUN, Effect.OVERLAP)
+
+
+@dataclass(frozen=True)
+class RestartDaemon(DaemonFault):
+    """A graceful restart, or with `fast=True` a fast one."""
+
+    kind: ClassVar[str] = "restart_daemon"
+    daemons: ClassVar[Iterable[str]] = tuple(name for name in _HOMES if name != "procd")
+    fast: bool = False
+
+    def aim(self, target: Target) -> bool:
+        if self.daemon != "master":
+            return super().aim(target)
+        # A master keeps its pid when it restarts, so its children are the witnesses.
+        target.processes = [process for name in _LISTED[1:] for process in target.node.daemons(name)]
+        return bool(target.processes)
+
+    def undo(self, target: Target) -> Iterable[Undo]:
+        return ()
+
+    def inject(self, target: Target) -> None:
+        if self.daemon in _LISTED:
+            target.run("condor_restart", "-fast" if self.fast else "-graceful", "-daemon", self.daemon)
+        else:
+            self.send(target, "QUIT" if self.fast else "TERM")
+
+    def confirm(self, target: Target) -> str | None:
+        if target.surviving():
+            return None
+        return "the master's daemons exited" if self.daemon == "master" else f"{self.pids(target)} exited"
+
+
+@dataclass(frozen=True)
+class KeepDown(DaemonFault):
+    """`condor_off -fast`, and `condor_on` to undo it. With `crash=True` the daemon is killed instead of asked."""
+
+    kind: ClassVar[str] = "keep_down"
+    daemons: ClassVar[Iterable[str]] = _LISTED
+    crash: bool = False
+
+    def aim(self, target: Target) -> bool:
+        target.notes["masters"] = (
+            target.node.daemons("master") if self.crash and self.daemon != "master" else []
+        )
+        return super().aim(target)
+
+    def undo(self, target: Target) -> Iterable[Undo]:
+        if masters := target.notes["masters"]:
+            return [Undo(target.node.name, target.node.host.signal(master, "CONT")) for master in masters]
+        return super().undo(target) or [target.undo_by("condor_on", "-daemon", self.daemon)]
+
+    def inject(self, target: Target) -> None:
+        host = target.node.host
+        # A stopped master can't restart what is killed under it.
+        for master in target.notes["masters"]:
+            host.perform(host.signal(master, "STOP"))
+        if self.crash:
+            self.send(target, "KILL")
+        else:
+            target.run("condor_off", "-fast", "-daemon", self.daemon)
+
+    def confirm(self, target: Target) -> str | None:
+        down = self.gone(target) and not target.node.daemons(self.daemon)
+        return f"{self.pids(target)} is gone, and none took its place" if down else None
+
+    def excuses(self, target: Target) -> Iterator[Excuse]:
+        yield from super().excuses(target)
+        for process in target.processes if self.crash else ():
+            yield target.excuse(
+                Effect.SIGNAL, daemon=self.daemon, pid=process.pid, signal=signal.SIGKILL.value
+            )

@@ -1,0 +1,159 @@
+"""What administrators and users do to slots and jobs, with HTCondor's own tools."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import ClassVar
+
+from chaos.faults.base import BUSY_NODE, Fault, Target, Undo
+from chaos.model.events import Code
+from chaos.model.excuses import Effect, Excuse
+from chaos.model.snapshot import Ad, JobStatus, Process, job_id
+from chaos.scenario.nodes import Selector
+
+
+def stopped_processes(target: Target) -> list[Process]:
+    return [
+        process
+        for process in target.node.host.processes()
+        if process.stopped and process.tag == target.pool.tag
+    ]
+
+
+def frozen_jobs(target: Target) -> str | None:
+    stopped = stopped_processes(target)
+    clusters = {(process.job or "").partition(".")[0] for process in stopped}
+    if len(stopped) < len(target.victims) or any(
+        job.partition(".")[0] not in clusters for job in target.victims
+    ):
+        return None
+    return f"job processes {', '.join(str(process.pid) for process in stopped)} are stopped"
+
+
+@dataclass(frozen=True)
+class _JobCommand(Fault):
+    """Hits our jobs that run on the node; aimed at the access point, all of them."""
+
+    tool: ClassVar[str]
+    undo_tool: ClassVar[str | None] = None
+    node: Selector = BUSY_NODE
+
+    def _ids(self, target: Target) -> list[str]:
+        """A parallel job is its whole cluster."""
+        situation = target.situation()
+        procs = {job_id(ad) for ad in situation.queue or ()} - {job_id(ad) for ad in situation.jobs}
+        whole = {job.partition(".")[0] for job in procs}
+        return [job.partition(".")[0] if job.partition(".")[0] in whole else job for job in target.victims]
+
+    def aim(self, target: Target) -> bool:
+        target.notes["ids"] = self._ids(target)
+        return bool(target.victims)
+
+    def undo(self, target: Target) -> Iterable[Undo]:
+        if self.undo_tool is None:
+            return ()
+        pool, among = target.pool, target.pool.access_point.among(target.notes["ids"])
+        return [
+            target.undo_by(
+                self.undo_tool, "-constraint", among, node=pool.submit_node, user=pool.access_point.owner
+            )
+        ]
+
+    def inject(self, target: Target) -> None:
+        target.pool.access_point.act(self.tool, target.notes["ids"]).check(
+            target.pool.submit_node.name, self.tool
+        )
+
+    def queued(self, target: Target) -> tuple[Ad, ...]:
+        access_point = target.pool.access_point
+        return access_point.queue(access_point.among(target.victims))
+
+
+@dataclass(frozen=True)
+class Suspend(_JobCommand):
+    """`condor_suspend`, and `condor_continue` to undo it."""
+
+    kind: ClassVar[str] = "suspend"
+    tool: ClassVar[str] = "condor_suspend"
+    undo_tool: ClassVar[str | None] = "condor_continue"
+
+    def confirm(self, target: Target) -> str | None:
+        if not target.victims_logged(Code.SUSPENDED):
+            return None
+        return frozen_jobs(target) if target.node.execute_folders else "each victim logged its suspension"
+
+
+@dataclass(frozen=True)
+class Vacate(_JobCommand):
+    """`condor_vacate_job`."""
+
+    kind: ClassVar[str] = "vacate"
+    tool: ClassVar[str] = "condor_vacate_job"
+
+    def confirm(self, target: Target) -> str | None:
+        return "each victim was evicted" if target.victims_logged(Code.EVICTED, Code.EXECUTE) else None
+
+    def excuses(self, target: Target) -> Iterable[Excuse]:
+        return target.for_victims(Effect.RERUN)
+
+
+@dataclass(frozen=True)
+class Hold(_JobCommand):
+    """`condor_hold`, and `condor_release` to undo it."""
+
+    kind: ClassVar[str] = "hold"
+    tool: ClassVar[str] = "condor_hold"
+    undo_tool: ClassVar[str | None] = "condor_release"
+
+    def confirm(self, target: Target) -> str | None:
+        return "each victim is held" if target.victims_logged(Code.HELD) else None
+
+    def recovered(self, target: Target) -> bool:
+        return all(ad["JobStatus"] != JobStatus.HELD for ad in self.queued(target))
+
+    def excuses(self, target: Target) -> Iterable[Excuse]:
+        return target.for_victims(Effect.RERUN, Effect.HOLD)
+
+
+@dataclass(frozen=True)
+class Remove(_JobCommand):
+    """`condor_rm`."""
+
+    kind: ClassVar[str] = "remove"
+    tool: ClassVar[str] = "condor_rm"
+
+    def confirm(self, target: Target) -> str | None:
+        removed = all(ad["JobStatus"] == JobStatus.REMOVED for ad in self.queued(target))
+        return "each victim is removed" if removed else None
+
+    def excuses(self, target: Target) -> Iterable[Excuse]:
+        return target.for_victims(Effect.REMOVAL)
+
+
+@dataclass(frozen=True)
+class Drain(Fault):
+    """`condor_drain`, gracefully or with `fast=True`, and `condor_drain -cancel` to undo it."""
+
+    kind: ClassVar[str] = "drain"
+    node: Selector = BUSY_NODE
+    fast: bool = False
+
+    def undo(self, target: Target) -> Iterable[Undo]:
+        return [target.undo_by("condor_drain", "-cancel", target.node.machine)]
+
+    def inject(self, target: Target) -> None:
+        target.run("condor_drain", "-fast" if self.fast else "-graceful", target.node.machine)
+
+    def _draining(self, target: Target) -> bool:
+        slots = target.pool.access_point.slots([target.node.machine], direct=True)
+        return any(ad.get("Draining") or ad["State"] == "Drained" for ad in slots)
+
+    def confirm(self, target: Target) -> str | None:
+        return "the startd is draining" if self._draining(target) else None
+
+    def recovered(self, target: Target) -> bool:
+        return not self._draining(target)
+
+    def excuses(self, target: Target) -> Iterable[Excuse]:
+        return target.for_victims(Effect.RERUN)

@@ -1,0 +1,170 @@
+"""Faults of the network between one node and others, made with nftables and tc on that node."""
+
+from __future__ import annotations
+
+import json
+import re
+import zlib
+from abc import abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from ipaddress import IPv4Address
+from typing import ClassVar
+
+from chaos.faults.base import BUSY_NODE, Fault, Target, Undo, one_of, outage_excuses
+from chaos.model.errors import InputError
+from chaos.model.excuses import Effect, Excuse
+from chaos.scenario.changes import PoolChange
+from chaos.scenario.nodes import Selector
+
+_REMOTE_LOGIN = "tcp dport 22 accept; tcp sport 22 accept"
+
+
+@dataclass(frozen=True)
+class _NetworkFault(Fault):
+    node: Selector = BUSY_NODE
+    peer: Selector | None = None
+    """Every node that it selects is cut off. By default, all others."""
+
+    def aim(self, target: Target) -> bool:
+        names = (
+            self.peer.candidates(target.situation())
+            if self.peer
+            else [node.name for node in target.pool.nodes]
+        )
+        peers = [target.pool.node(name) for name in names if name != target.node.name]
+        target.notes["peers"] = sorted({str(IPv4Address(peer.address)) for peer in peers})
+        target.notes["names"] = ", ".join(peer.name for peer in peers)
+        return bool(peers)
+
+    def excuses(self, target: Target) -> Iterable[Excuse]:
+        # Each side counts the lease from the last message that it saw.
+        return [*outage_excuses(target), *target.for_victims(Effect.OVERLAP)]
+
+
+@dataclass(frozen=True)
+class _FirewallFault(_NetworkFault):
+    @abstractmethod
+    def _rules(self, chain: str, match: str) -> str:
+        """The rules of the `input` or `output` chain, for packets that `match`."""
+
+    def undo(self, target: Target) -> Iterable[Undo]:
+        return [target.undo("remove_firewall_table", name=target.name)]
+
+    def inject(self, target: Target) -> None:
+        peers = ", ".join(target.notes["peers"])
+        chains = (
+            f"chain {chain} {{ type filter hook {chain} priority -10; {_REMOTE_LOGIN}; "
+            f"{self._rules(chain, f'ip {side} {{ {peers} }}')} }};"
+            for chain, side in (("input", "saddr"), ("output", "daddr"))
+        )
+        target.run("nft", f"table inet {target.name} {{ {' '.join(chains)} }}")
+
+    def confirm(self, target: Target) -> str | None:
+        listing = target.run("nft", "list", "table", "inet", target.name)
+        packets = sum(map(int, re.findall(r"counter packets (\d+)", listing)))
+        return f"{packets} packets to or from {target.notes['names']} were stopped" if packets else None
+
+    def recovered(self, target: Target) -> bool:
+        return target.name not in target.run("nft", "list", "tables").split()
+
+
+@dataclass(frozen=True)
+class Partition(_FirewallFault):
+    """`how` is `drop` (silence) or `reject` (resets). `direction` is `both`, `in` or `out`, seen from the node."""
+
+    kind: ClassVar[str] = "partition"
+    how: str = "drop"
+    direction: str = "both"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        one_of("how", self.how, ("drop", "reject"))
+        one_of("direction", self.direction, ("both", "in", "out"))
+
+    def _rules(self, chain: str, match: str) -> str:
+        cut = self.direction in ("both", chain.removesuffix("put"))
+        if self.how == "drop":
+            return f"{match} counter drop;" if cut else ""
+        # The resets themselves have to get through.
+        reject = f"{match} meta l4proto tcp counter reject with tcp reset; {match} counter drop;"
+        return f"tcp flags & rst == rst accept; {reject if cut else ''}"
+
+
+@dataclass(frozen=True)
+class PacketLoss(_FirewallFault):
+    """Drops `percent` of the packets in each direction."""
+
+    kind: ClassVar[str] = "packet_loss"
+    percent: int = 20
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.percent, int) or not 1 <= self.percent <= 99:
+            raise InputError("percent should be a whole number from 1 to 99")
+
+    def change(self) -> PoolChange:
+        return PoolChange(real_clock=True)  # TCP retransmits in real time
+
+    def _rules(self, chain: str, match: str) -> str:
+        return f"{match} numgen random mod 100 < {self.percent} counter drop;"
+
+
+@dataclass(frozen=True)
+class LimitBandwidth(_NetworkFault):
+    """Limits what the node sends to its peers to `kbit` kilobits a second."""
+
+    kind: ClassVar[str] = "limit_bandwidth"
+    kbit: int = 256
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.kbit, int) or self.kbit < 8:
+            raise InputError("kbit should be a whole number, 8 or more")
+
+    def change(self) -> PoolChange:
+        return PoolChange(real_clock=True)
+
+    def aim(self, target: Target) -> bool:
+        if not super().aim(target):
+            return False
+        route = json.loads(target.run("ip", "-json", "route", "get", target.notes["peers"][0]))
+        target.notes["device"] = route[0]["dev"]
+        target.notes["handle"] = f"{0x1000 + zlib.crc32(target.name.encode()) % 0x6000:x}:"
+        return True
+
+    def undo(self, target: Target) -> Iterable[Undo]:
+        return [
+            target.undo(
+                "remove_bandwidth_limit", device=target.notes["device"], handle=target.notes["handle"]
+            )
+        ]
+
+    def inject(self, target: Target) -> None:
+        device, handle = ("dev", target.notes["device"]), target.notes["handle"]
+        # Traffic that no filter sends to the one class passes unshaped.
+        target.run("tc", "qdisc", "add", *device, "root", "handle", handle, "htb")
+        target.run(
+            "tc",
+            "class",
+            "add",
+            *device,
+            "parent",
+            handle,
+            "classid",
+            f"{handle}1",
+            "htb",
+            "rate",
+            f"{self.kbit}kbit",
+        )
+        for peer in target.notes["peers"]:
+            match = ("u32", "match", "ip", "dst", peer, "flowid", f"{handle}1")
+            target.run("tc", "filter", "add", *device, "parent", handle, "protocol", "ip", *match)
+
+    def confirm(self, target: Target) -> str | None:
+        listing = target.run("tc", "-s", "class", "show", "dev", target.notes["device"])
+        sent = sum(map(int, re.findall(r"Sent (\d+) bytes", listing)))
+        return f"{sent} bytes to {target.notes['names']} went through the limit" if sent else None
+
+    def recovered(self, target: Target) -> bool:
+        return target.notes["handle"] not in target.run("tc", "qdisc", "show", "dev", target.notes["device"])

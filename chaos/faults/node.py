@@ -1,0 +1,100 @@
+"""Faults of a whole node, in any role."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+from chaos.faults.base import BUSY_NODE, POWER_ON, Fault, Target, Undo, outage_excuses
+from chaos.model.case import Role
+from chaos.model.errors import Unsupported
+from chaos.model.excuses import Effect, Excuse
+from chaos.pool.power import PowerState
+from chaos.scenario.nodes import Selector
+
+if TYPE_CHECKING:
+    from chaos.pool.live import Node
+
+
+@dataclass(frozen=True)
+class _PowerFault(Fault):
+    state: ClassVar[PowerState] = PowerState.OFF
+    node: Selector = BUSY_NODE
+
+    def require(self, node: Node) -> None:
+        if node.power is None:
+            raise Unsupported(f"{self.kind} needs a provider that can switch {node.name} off")
+
+    def undo(self, target: Target) -> Iterable[Undo]:
+        return [Undo(target.node.name, POWER_ON)]
+
+    def confirm(self, target: Target) -> str | None:
+        return f"the node is {self.state}" if target.node.switch.state() is self.state else None
+
+    def recovered(self, target: Target) -> bool:
+        return any(not master.stopped for master in target.node.daemons("master"))
+
+    def excuses(self, target: Target) -> Iterable[Excuse]:
+        if Role.EXECUTE in target.node.roles:
+            return target.for_victims(Effect.RERUN)
+        return outage_excuses(target)
+
+
+@dataclass(frozen=True)
+class KillNode(_PowerFault):
+    """Pulls the plug. The node boots again when the fault is undone."""
+
+    kind: ClassVar[str] = "kill_node"
+
+    def inject(self, target: Target) -> None:
+        target.node.switch.kill()
+
+
+@dataclass(frozen=True)
+class StopNode(_PowerFault):
+    """Shuts the node down in good order."""
+
+    kind: ClassVar[str] = "stop_node"
+
+    def inject(self, target: Target) -> None:
+        target.node.switch.stop()
+
+
+@dataclass(frozen=True)
+class RestartNode(_PowerFault):
+    """Reboots the node: in good order, or with `hard=True` by the reset button."""
+
+    kind: ClassVar[str] = "restart_node"
+    hard: bool = False
+
+    def aim(self, target: Target) -> bool:
+        target.processes = target.node.daemons("master")
+        return bool(target.processes)
+
+    def inject(self, target: Target) -> None:
+        switch = target.node.switch
+        (switch.kill if self.hard else switch.stop)()
+        switch.start()
+
+    def confirm(self, target: Target) -> str | None:
+        return (
+            "the node is back with a new master"
+            if self.recovered(target) and not target.surviving()
+            else None
+        )
+
+
+@dataclass(frozen=True)
+class PauseNode(_PowerFault):
+    """Freezes every process, as a suspended VM is frozen."""
+
+    kind: ClassVar[str] = "pause_node"
+    state: ClassVar[PowerState] = PowerState.PAUSED
+
+    def inject(self, target: Target) -> None:
+        target.node.switch.pause()
+
+    def excuses(self, target: Target) -> Iterable[Excuse]:
+        # A job that was given up wakes with the node, and runs until its starter notices.
+        return [*outage_excuses(target), *target.for_victims(Effect.OVERLAP)]

@@ -1,0 +1,39 @@
+"""A Linux node. It needs Python 3.6 or newer, which HTCondor's packages bring."""
+
+import base64
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from chaos.hosts.agent import Agent
+from chaos.hosts.base import CALL_SECONDS, Host
+from chaos.transports.base import StreamingTransport
+
+_MODULES = [
+    f"chaos.hosts.remote.{name}"
+    for name in ("files", "processes", "leftovers", "commands", "disks", "expiry", "lag")
+]
+
+
+class LinuxHost(Host):
+    os = "linux"
+    # Not under /tmp or /var/tmp, which the starter hides from jobs.
+    state_root = "/var/lib/htcondor-chaos"
+
+    def __init__(
+        self, transport: StreamingTransport, *, user: str | None = None, modules: Sequence[str] = ()
+    ) -> None:
+        """`modules` adds operations to the agent, which runs as `user`."""
+        super().__init__(transport.name)
+        self.transport = transport
+        self._agent = Agent(transport, [*_MODULES, *modules], user=user)
+
+    def call(self, op: str, args: Mapping[str, Any], *, timeout: float = CALL_SECONDS) -> Any:
+        return self._agent.call(op, args, timeout=timeout)
+
+    def close(self) -> None:
+        self._agent.close()
+
+    def read_many(self, spans: Sequence[tuple[str, int, int]]) -> list[bytes | None]:
+        told = self.ask("read_many", spans=spans)
+        return [None if data is None else zlib.decompress(base64.b64decode(data)) for data in told]

@@ -1,0 +1,57 @@
+"""Undoes a fault from the node itself when its time is up, whatever became of the harness."""
+
+import contextlib
+import os
+import time
+from typing import Any, Callable, Dict, List
+
+from chaos.hosts.remote.serve import OPERATIONS, operation, real_seconds
+
+_FOLDER = "/run/htcondor-chaos"
+
+
+def detach(work: Callable[[], None]) -> None:
+    """Run `work` in a process that outlives the agent and holds none of its files."""
+    child = os.fork()
+    if child:
+        os.waitpid(child, 0)
+        return
+    try:
+        os.setsid()
+        if os.fork() == 0:
+            null = os.open(os.devnull, os.O_RDWR)
+            for number in (0, 1, 2):
+                os.dup2(null, number)
+            os.closerange(3, 1024)
+            work()
+    finally:
+        os._exit(0)
+
+
+def marker(name: str) -> str:
+    os.makedirs(_FOLDER, exist_ok=True)
+    return os.path.join(_FOLDER, name)
+
+
+@operation
+def expire(name: str, actions: List[Dict[str, Any]], seconds: float) -> None:
+    armed = marker(name)
+    open(armed, "w").close()
+
+    def watch() -> None:
+        deadline = real_seconds() + seconds
+        while os.path.exists(armed) and real_seconds() < deadline:
+            time.sleep(0.5)
+        if os.path.exists(armed):
+            for action in actions:
+                with contextlib.suppress(Exception):  # the other actions are still due
+                    OPERATIONS[action["op"]](**action["args"])
+            cancel_expiry(name)
+
+    detach(watch)
+
+
+@operation
+def cancel_expiry(name: str) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(marker(name))

@@ -1,0 +1,122 @@
+"""Files on the node."""
+
+import base64
+import json
+import os
+import pwd
+import shutil
+import stat
+import time
+import zlib
+from typing import Any, Dict, List, Optional, Tuple
+
+from chaos.hosts.remote.serve import operation, real_seconds
+
+
+def _span(path: str, offset: int, limit: int) -> Optional[bytes]:
+    try:
+        # Users can write to some of these folders, and the agent is root.
+        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+            file.seek(offset)
+            return file.read(limit)
+    except FileNotFoundError:
+        return None
+
+
+def _give(path: str, owner: Optional[str]) -> None:
+    if owner:
+        account = pwd.getpwnam(owner)
+        os.lchown(path, account.pw_uid, account.pw_gid)
+
+
+@operation
+def read(path: str, offset: int, limit: int) -> Optional[str]:
+    data = _span(path, offset, limit)
+    return None if data is None else base64.b64encode(data).decode()
+
+
+@operation
+def read_many(spans: List[Tuple[str, int, int]]) -> List[Optional[str]]:
+    blocks = (_span(*span) for span in spans)
+    return [None if data is None else base64.b64encode(zlib.compress(data, 1)).decode() for data in blocks]
+
+
+@operation
+def await_growth(sizes: Dict[str, int], seconds: float, step: float) -> List[str]:
+    """The files that are longer than `sizes` says, as soon as there is one. `step` is in the node's time."""
+    deadline = real_seconds() + seconds
+    while True:
+        grown = [
+            path for path, size in sizes.items() if os.path.exists(path) and os.path.getsize(path) > size
+        ]
+        if grown or real_seconds() > deadline:
+            return grown
+        time.sleep(step)
+
+
+@operation
+def list_files(folder: str) -> List[Dict[str, Any]]:
+    os.listdir(folder)  # walk() would take a missing folder for an empty one
+    rows = []
+    for parent, _, names in os.walk(folder):
+        for path in (os.path.join(parent, name) for name in names):
+            try:
+                status = os.lstat(path)
+            except FileNotFoundError:
+                continue
+            if stat.S_ISREG(status.st_mode):
+                name = os.path.relpath(path, folder)
+                rows.append({"name": name, "size": status.st_size, "identity": str(status.st_ino)})
+    return rows
+
+
+@operation
+def make_folder(path: str, owner: Optional[str]) -> None:
+    if not os.path.isdir(path):
+        make_folder(os.path.dirname(path), owner)
+        os.makedirs(path, exist_ok=True)
+        _give(path, owner)
+
+
+@operation
+def write(path: str, data: str, mode: int, owner: Optional[str]) -> None:
+    make_folder(os.path.dirname(path), owner)
+    draft = os.path.join(os.path.dirname(path), ".chaos-" + os.urandom(6).hex())
+    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+        file.write(base64.b64decode(data))
+        os.fchmod(file.fileno(), mode)
+    _give(draft, owner)
+    os.rename(draft, path)
+
+
+@operation
+def remove(path: str) -> None:
+    if os.path.isdir(path) and not os.path.islink(path):
+        shutil.rmtree(path)
+    elif os.path.lexists(path):
+        os.unlink(path)
+
+
+@operation
+def file_mode(path: str) -> Optional[int]:
+    return stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else None
+
+
+@operation
+def set_file_mode(path: str, mode: int) -> None:
+    if os.path.exists(path) and not os.path.islink(path):
+        os.chmod(path, mode)
+
+
+@operation
+def open_run(folder: str) -> None:
+    os.makedirs(os.path.join(folder, "attempts"), exist_ok=True)
+    os.chmod(os.path.join(folder, "attempts"), 0o1777)
+
+
+@operation
+def attempts(folder: str) -> List[Dict[str, Any]]:
+    folder = os.path.join(folder, "attempts")
+    texts = (_span(os.path.join(folder, name), 0, 1 << 20) for name in sorted(os.listdir(folder)))
+    # An empty file is a job that was killed as it began.
+    return [json.loads(text.decode()) for text in texts if text]

@@ -1,0 +1,115 @@
+"""The node's processes, from /proc."""
+
+import glob
+import os
+import pwd
+import re
+import signal as signals
+from typing import Any, Dict, List, Optional, Tuple
+
+from chaos.hosts.remote.serve import operation
+
+Owner = Tuple[Optional[str], Optional[str]]
+UNKNOWN: Owner = (None, None)
+_ATTRIBUTE = re.compile(r'^(ClusterId|ProcId|ChaosTag|JobBatchName) = "?([^"\n]*)', re.MULTILINE)
+_JOB_ID = re.compile(r"\d+\.\d+$")
+_EXECUTE_FOLDERS = set()  # type: set[str]
+_BOOT_ID = "/proc/sys/kernel/random/boot_id"
+
+
+def _text(path: str) -> str:
+    with open(path, "rb") as file:
+        return file.read().decode(errors="replace")
+
+
+def account_name(uid: int) -> str:
+    try:
+        return pwd.getpwuid(uid).pw_name
+    except KeyError:
+        return str(uid)
+
+
+def note_execute_folders(folders: List[str]) -> None:
+    _EXECUTE_FOLDERS.update(folders)
+
+
+def job_in(scratch: str) -> Owner:
+    """The job id and run tag of a scratch folder, from the ad that the starter put there."""
+    for path in glob.glob(glob.escape(scratch) + "/.job.ad") + glob.glob(glob.escape(scratch) + "/*/.job.ad"):
+        try:
+            ad = dict(_ATTRIBUTE.findall(_text(path)))
+        except OSError:
+            continue
+        if "ClusterId" in ad and "ProcId" in ad:
+            batch = ad.get("JobBatchName", "")
+            tag = ad.get("ChaosTag") or (batch[len("chaos-") :] if batch.startswith("chaos-") else "")
+            return ad["ClusterId"] + "." + ad["ProcId"], tag
+    return UNKNOWN
+
+
+def _stat(pid: int) -> Tuple[str, str, int, str]:
+    """Name, state, parent and start time."""
+    head, _, tail = _text("/proc/{}/stat".format(pid)).rpartition(")")
+    fields = tail.split()
+    return head.partition("(")[2], fields[0], int(fields[1]), _text(_BOOT_ID)[:8] + "-" + fields[19]
+
+
+def _describe(pid: int) -> Optional[Dict[str, Any]]:
+    name, state, ppid, started = _stat(pid)
+    if state in "ZX":
+        return None
+    argv = _text("/proc/{}/cmdline".format(pid)).split("\0")
+    uid = int(_text("/proc/{}/status".format(pid)).partition("\nUid:")[2].split()[0])
+    job, tag = UNKNOWN
+    if name == "condor_shared_p":  # the kernel keeps 15 characters
+        name = "condor_shared_port"
+    elif name == "condor_negotiat":
+        name = "condor_negotiator"
+    elif name == "condor_starter":
+        owners = (job_in("{}/dir_{}".format(folder, pid)) for folder in list(_EXECUTE_FOLDERS))
+        job, tag = next((owner for owner in owners if owner != UNKNOWN), UNKNOWN)
+    elif name == "condor_shadow":
+        job = next((word for word in argv if _JOB_ID.match(word)), None)
+    elif any(word.startswith("# htcondor-chaos agent") for word in argv):
+        name = "chaos_agent"
+    else:
+        # Our jobs name their run's folder, and so do the children that they fork.
+        for index, word in enumerate(argv[:-3]):
+            if os.path.basename(os.path.dirname(word)) == "htcondor-chaos" and _JOB_ID.match(argv[index + 2]):
+                job, tag = argv[index + 2], os.path.basename(word)
+    row = {"pid": pid, "ppid": ppid, "started": started, "user": account_name(uid), "name": name}
+    return dict(row, stopped=state in "Tt", job=job, tag=tag)
+
+
+@operation
+def processes() -> List[Dict[str, Any]]:
+    rows = {}
+    for pid in (int(name) for name in os.listdir("/proc") if name.isdigit()):
+        try:
+            row = _describe(pid)
+        except (FileNotFoundError, ProcessLookupError, IndexError):
+            continue  # it ended meanwhile
+        if row:
+            rows[pid] = row
+    if os.getpid() not in rows or 1 not in rows:
+        raise RuntimeError("/proc hides processes from this account")
+    for row in rows.values():
+        ancestor = row
+        for _ in range(64):
+            if ancestor["tag"] is not None or ancestor["ppid"] not in rows:
+                break
+            ancestor = rows[ancestor["ppid"]]
+        if row["tag"] is None and ancestor["tag"] is not None:
+            row.update(job=ancestor["job"], tag=ancestor["tag"])
+    return list(rows.values())
+
+
+@operation
+def signal(pid: int, started: str, signal: str) -> bool:
+    try:
+        if _stat(pid)[3] != started:
+            return False
+        os.kill(pid, getattr(signals, "SIG" + signal))
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+    return True

@@ -1,0 +1,44 @@
+"""Answers requests from standard input, one JSON line each, until the input ends."""
+
+import json
+import os
+import sys
+import threading
+import time
+from typing import Any, Callable, Dict, TypeVar
+
+OPERATIONS: Dict[str, Callable[..., Any]] = {}
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def operation(function: Function) -> Function:
+    OPERATIONS[function.__name__] = function
+    return function
+
+
+def real_seconds() -> float:
+    """The accelerated clock leaves this one alone."""
+    return time.clock_gettime(time.CLOCK_MONOTONIC_RAW)
+
+
+def serve() -> None:
+    # Libraries and children must not write into the answers.
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    os.chdir("/")
+    os.umask(0o022)
+    os.environ["PATH"] = os.environ.get("PATH", "/usr/bin:/bin") + ":/usr/sbin:/sbin"
+    writing = threading.Lock()
+
+    def answer(number: int, name: str, args: Dict[str, Any]) -> None:
+        try:
+            line = json.dumps({"id": number, "value": OPERATIONS[name](**args)})
+        except Exception as error:
+            line = json.dumps({"id": number, "error": str(error) or type(error).__name__})
+        with writing:
+            answers.write(line.encode() + b"\n")
+            answers.flush()
+
+    for request in sys.stdin.buffer:
+        threading.Thread(target=answer, args=json.loads(request.decode()), daemon=True).start()
+    os._exit(0)

@@ -1,0 +1,26 @@
+"""A pool's private network."""
+
+import random
+from collections.abc import Mapping
+from ipaddress import IPv4Network
+
+from docker.errors import APIError
+from docker.types import IPAMConfig, IPAMPool
+from tenacity import retry, retry_if_exception, stop_after_attempt
+
+from chaos.transports.docker import engine
+
+_SUBNETS = list(IPv4Network("10.213.0.0/16").subnets(new_prefix=24))
+
+
+@retry(
+    retry=retry_if_exception(lambda error: isinstance(error, APIError) and "overlap" in str(error)),
+    stop=stop_after_attempt(50),
+    reraise=True,
+)
+def create_network(name: str, labels: Mapping[str, str]) -> IPv4Network:
+    """Fixed addresses need a named subnet, and only the engine knows for sure which are free."""
+    subnet = random.SystemRandom().choice(_SUBNETS)
+    ipam = IPAMConfig(pool_configs=[IPAMPool(subnet=str(subnet))])
+    engine().create_network(name, internal=True, ipam=ipam, labels=dict(labels))
+    return subnet

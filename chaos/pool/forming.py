@@ -1,0 +1,97 @@
+"""Waits for a pool to form, and says which daemon is to blame if it doesn't."""
+
+import re
+from collections.abc import Callable
+
+from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
+
+from chaos.logs.secrets import redact
+from chaos.model.case import Role
+from chaos.model.errors import PoolError
+from chaos.pool.live import Node, Pool, each
+
+FORMING_SECONDS = 60.0
+_STARTS_BEFORE_GIVING_UP = 2
+
+
+def holds_within(seconds: float, condition: Callable[[], object], *, step: float = 0.05) -> bool:
+    polling = Retrying(
+        retry=retry_if_result(lambda result: not result),
+        stop=stop_after_delay(seconds),
+        wait=wait_fixed(step),
+        retry_error_callback=lambda _: False,
+    )
+    return bool(polling(condition))
+
+
+def await_file(node: Node, path: str, what: str) -> None:
+    if not holds_within(FORMING_SECONDS, lambda: node.host.read(path, 0, 1) is not None, step=0.02):
+        raise PoolError(f"{node.name}: didn't reach {what} within {FORMING_SECONDS:g} s")
+
+
+def _log(node: Node, daemon: str) -> str:
+    path = node.facts.config.get(f"{daemon}_LOG")
+    text = node.host.read(path) if path else None
+    if not text and daemon == "MASTER" and node.host.os == "linux":
+        text = node.host.read("/var/tmp/condor_master.out")
+    return redact(text or b"").decode(errors="replace")
+
+
+def blame(node: Node, daemon: str, problem: str) -> PoolError:
+    lines = _log(node, daemon).splitlines()[-6:] or _log(node, "MASTER").splitlines()[-6:]
+    tail = "".join(f"\n  {line}" for line in lines) or " It wrote no log."
+    return PoolError(f"The pool didn't form: the {daemon.lower()} on {node.name} {problem}.{tail}")
+
+
+def raise_if_dying(node: Node) -> None:
+    if not node.daemons("master"):
+        raise blame(node, "MASTER", "isn't running")
+    deaths = re.findall(r"The (\w+) \(pid \d+\) (?:exited|died)", _log(node, "MASTER"))
+    for daemon in dict.fromkeys(deaths):
+        if deaths.count(daemon) >= _STARTS_BEFORE_GIVING_UP:
+            raise blame(node, daemon, "keeps exiting")
+
+
+def _await(condition: Callable[[], object], nodes: list[Node], seconds: float) -> bool:
+    """Looks for a dying daemon every two seconds, so that a broken pool doesn't use up the deadline."""
+
+    def round_() -> bool:
+        if holds_within(2, condition):
+            return True
+        each(raise_if_dying, nodes)
+        return False
+
+    return holds_within(seconds, round_, step=0)
+
+
+def await_daemon(node: Node, daemon: str) -> None:
+    address_file = node.setting(f"{daemon}_ADDRESS_FILE")
+    if not _await(lambda: node.host.read(address_file), [node], FORMING_SECONDS):
+        raise blame(node, daemon, "didn't start")
+
+
+def await_formed(pool: Pool) -> None:
+    """The schedd answers and the collector lists every execute node. Only a canary proves more."""
+    seen: set[str] = set()
+
+    def schedd_answers() -> bool:
+        try:
+            pool.access_point.queue()
+        except PoolError:
+            return False
+        return True
+
+    def all_listed() -> bool:
+        try:
+            seen.update(ad["Machine"].lower() for ad in pool.access_point.slots(pool.machines))
+        except PoolError:
+            return False
+        return seen >= {machine.lower() for machine in pool.machines}
+
+    watched = [] if pool.shared else pool.nodes
+    seconds = FORMING_SECONDS + 2 * len(pool.nodes)
+    if not _await(schedd_answers, watched, seconds):
+        raise blame(pool.submit_node, "SCHEDD", "doesn't answer")
+    if not _await(all_listed, watched, seconds):
+        missing = next(node for node in pool.with_role(Role.EXECUTE) if node.machine.lower() not in seen)
+        raise blame(missing, "STARTD", "isn't known to the collector")

@@ -1,0 +1,130 @@
+"""A pool that is up, whoever provides it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from chaos.condor.access_point import AccessPoint
+from chaos.hosts.base import Facts, Host
+from chaos.model.case import NodeRecord, Override, Role
+from chaos.model.errors import PoolError, Unsupported
+from chaos.model.snapshot import Process
+from chaos.pool.clock import PoolClock
+from chaos.pool.power import Power
+from chaos.pool.timers import Timers
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+_AT_ONCE = 8
+
+
+def each(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
+    """Side by side. All of it is done before the first error is raised."""
+    with ThreadPoolExecutor(_AT_ONCE) as workers:
+        futures = [workers.submit(work, item) for item in items]
+    return [future.result() for future in futures]
+
+
+@dataclass(eq=False)
+class Node:
+    name: str
+    roles: tuple[Role, ...]
+    host: Host
+    address: str
+    power: Power | None = None
+    facts: Facts = field(default_factory=lambda: Facts("", {}, 0, 0))
+
+    @property
+    def machine(self) -> str:
+        return self.facts.config.get("FULL_HOSTNAME", self.name)
+
+    def setting(self, name: str) -> str:
+        if name not in self.facts.config:
+            raise PoolError(f"{self.name}: its configuration has no {name}")
+        return self.facts.config[name]
+
+    @property
+    def switch(self) -> Power:
+        if self.power is None:
+            raise Unsupported(f"{self.name} has no provider that could switch it off")
+        return self.power
+
+    @property
+    def execute_folders(self) -> list[str]:
+        if Role.EXECUTE not in self.roles:
+            return []
+        names = (name for name in self.facts.config if name.endswith((".EXECUTE", "_EXECUTE")))
+        more = (self.setting(name) for name in names if name.startswith("SLOT") or "." in name)
+        return sorted({self.setting("EXECUTE"), *filter(None, more)})
+
+    @property
+    def run_accounts(self) -> str:
+        if self.host.os == "windows":
+            return r"(?i)condor-(reuse-)?slot\d+(_\d+)?|condor-run-\d+"
+        return self.facts.config.get("DEDICATED_EXECUTE_ACCOUNT_REGEXP") or "nobody"
+
+    def daemons(self, name: str) -> list[Process]:
+        """The processes of a daemon, without the workers that it forks."""
+        found = [process for process in self.host.processes() if process.name == f"condor_{name}"]
+        pids = {process.pid for process in found}
+        return [process for process in found if process.ppid not in pids]
+
+    def record(self) -> NodeRecord:
+        return NodeRecord(
+            self.name,
+            self.roles,
+            self.host.os,
+            self.machine,
+            self.facts.version,
+            self.facts.utc_offset,
+            self.run_accounts if Role.EXECUTE in self.roles else "",
+        )
+
+
+class Pool(ABC):
+    """Made without touching anything. `teardown` is due once `bring_up` has been called, even if it failed."""
+
+    shared = False
+    access_point: AccessPoint
+    work_folder: str
+    """On the access point, for the files of this case's jobs."""
+
+    def __init__(self, tag: str, clock: PoolClock) -> None:
+        self.tag = tag
+        self.clock = clock
+        self.nodes: list[Node] = []
+        self.overrides: tuple[Override, ...] = ()
+
+    @abstractmethod
+    def bring_up(self) -> None:
+        """Start or attach to every node, and learn its facts."""
+
+    @abstractmethod
+    def teardown(self) -> list[str]:
+        """Returns what of ours is still there."""
+
+    def with_role(self, role: Role) -> list[Node]:
+        return [node for node in self.nodes if role in node.roles]
+
+    def node(self, name: str) -> Node:
+        return next(node for node in self.nodes if node.name == name)
+
+    @property
+    def submit_node(self) -> Node:
+        return self.with_role(Role.SUBMIT)[0]
+
+    @property
+    def machines(self) -> list[str]:
+        return [node.machine for node in self.with_role(Role.EXECUTE)]
+
+    @property
+    def timers(self) -> Timers:
+        return Timers.of(node.facts.config for node in self.nodes)
+
+    def disconnect(self) -> None:
+        for node in self.nodes:
+            node.host.close()
+        if hasattr(self, "access_point"):
+            self.access_point.host.close()

@@ -1,0 +1,19 @@
+"""Chooses who brings a pool up."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from chaos.pool.docker.pool import DockerProvider
+from chaos.pool.live import Pool
+from chaos.pool.spec import PoolSpec
+from chaos.scenario.changes import PoolChange
+
+
+class Provider(Protocol):
+    def pool(self, tag: str, change: PoolChange, *, keep: bool = False) -> Pool:
+        """A pool for one case. Raises Unsupported if the change can't be made."""
+
+
+def provider_for(spec: PoolSpec, progress: Callable[[str], None]) -> Provider:
+    """Does what all cases share, such as building the image. Bad input raises before any pool starts."""
+    return DockerProvider(spec, progress)

@@ -1,0 +1,160 @@
+"""Pool files. docs/pools.md describes every key."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from chaos.model.errors import InputError, nearest
+from chaos.model.shipped import builtin_pools
+from chaos.model.text import read_text
+
+POOL_FORMAT = 1
+MAX_CLOCK = 1000
+_PACKAGE = re.compile(r"[a-z0-9][a-z0-9+.-]*(=[\w.+:~-]+)?")
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+
+class DockerSpec(Table):
+    debian: Annotated[str, Field(pattern=r"^[a-z]+$")] = "trixie"
+    image: Annotated[str, Field(pattern=r"^\w[\w./:@-]*$")] | None = None
+    packages: list[str] = []
+    execute_nodes: Annotated[int, Field(ge=1, le=200)] = 2
+    cpus: Annotated[int, Field(ge=1, le=64)] = 4
+    slots: Literal["partitionable", "static"] = "partitionable"
+    run_accounts: bool = True
+
+
+class ByRole(Table):
+    all: str = ""
+    manager: str = ""
+    submit: str = ""
+    execute: str = ""
+
+    def of(self, role: str) -> list[str]:
+        return [text for text in (self.all, getattr(self, role)) if text]
+
+
+class PoolSpec(Table):
+    format: Annotated[int, Field(ge=1)] = POOL_FORMAT
+    name: str = ""
+    description: str = ""
+    timers: Literal["short", "stock"] = "short"
+    clock: Annotated[int, Field(ge=1, le=MAX_CLOCK)] = 1
+    docker: DockerSpec = DockerSpec()
+    config: ByRole = ByRole()
+    config_dirs: ByRole = ByRole()
+
+
+def _locate(name: str, beside: Path | None = None) -> Path:
+    folder = beside.parent if beside else Path()
+    path = folder / Path(name).expanduser()
+    if path.is_file() and (path.suffix or name not in builtin_pools()):
+        return path
+    own = Path("pools") / f"{name}.toml"
+    if beside is None and own.is_file():
+        return own
+    if name in builtin_pools():
+        return builtin_pools()[name]
+    where = f"{beside}: extends: " if beside else ""
+    if path.suffix or "/" in name:
+        raise InputError(f"{where}there is no pool file {path}. Check the path.")
+    raise InputError(f"{where}there is no pool '{name}'. {nearest(name, builtin_pools())}")
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    try:
+        data = tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}. Correct that line.") from None
+    if not data:
+        raise InputError(f'{path}: has no settings. Start it with: extends = "default"')
+    if isinstance(data.get("format"), int) and data["format"] > POOL_FORMAT:
+        raise InputError(f"{path}: format: this release reads up to {POOL_FORMAT}. Upgrade htcondor-chaos.")
+    return data
+
+
+def _keys_at(location: tuple[int | str, ...]) -> list[str]:
+    model: Any = PoolSpec
+    for key in (key for key in location if isinstance(key, str)):
+        shapes = [model.model_fields[key].annotation]
+        while not hasattr(shapes[0], "model_fields"):
+            shapes = [*shapes[1:], *get_args(shapes[0])]
+        model = shapes[0]
+    return [*model.model_fields, *(["extends"] if model is PoolSpec else [])]
+
+
+def _validate(data: dict[str, Any], source: object) -> PoolSpec:
+    try:
+        return PoolSpec.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"]))
+        if first["type"] == "extra_forbidden":
+            hint = nearest(str(first["loc"][-1]), _keys_at(first["loc"][:-1]))
+            raise InputError(f"{source}: unknown key '{key}'. {hint}") from None
+        problem = "Input should be a [table]" if first["type"] == "model_type" else first["msg"]
+        raise InputError(f"{source}: {key}: {problem}. See docs/pools.md.") from None
+
+
+def _anchor(data: dict[str, Any], path: Path) -> None:
+    """Paths are relative to the file that names them."""
+
+    def existing(key: str, name: str, *, folder: bool) -> str:
+        target = (path.parent / Path(name).expanduser()).resolve()
+        if not (target.is_dir() if folder else target.is_file()):
+            raise InputError(f"{path}: {key}: there is no {'folder' if folder else 'file'} {target}.")
+        return str(target)
+
+    for role, name in data.get("config_dirs", {}).items():
+        data["config_dirs"][role] = name and existing(f"config_dirs.{role}", name, folder=True)
+    packages = data.get("docker", {}).get("packages", [])
+    for index, name in enumerate(packages):
+        if name.endswith(".deb"):
+            packages[index] = existing("docker.packages", name, folder=False)
+        elif not _PACKAGE.fullmatch(name):
+            raise InputError(f"{path}: docker.packages: {name!r} is neither a package name nor a .deb file.")
+
+
+def _inherit(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
+    merged = parent | child
+    for table in (key for key in child if isinstance(child[key], dict) and key in parent):
+        merged[table] = parent[table] | child[table]
+    for role in parent.get("config", {}).keys() & child.get("config", {}).keys():
+        merged["config"][role] = f"{parent['config'][role]}\n{child['config'][role]}"
+    if "debian" in child.get("docker", {}):
+        merged["docker"].pop("image", None)
+    return merged
+
+
+def _read(path: Path, descendants: tuple[Path, ...]) -> dict[str, Any]:
+    if path.resolve() in descendants:
+        raise InputError(f"{path}: extends: these files extend each other in a circle. Break it.")
+    data = _parse(path)
+    parent = data.pop("extends", None)
+    _validate(data, path)
+    _anchor(data, path)
+    if {"debian", "image"} <= data.get("docker", {}).keys():
+        raise InputError(f"{path}: docker: has both 'debian' and 'image'. Keep one.")
+    data.setdefault("name", path.stem)
+    if parent is None:
+        return data
+    if not isinstance(parent, str):
+        raise InputError(f'{path}: extends: should be a name or a path in quotes, such as "default".')
+    return _inherit(_read(_locate(parent, path), (*descendants, path.resolve())), data)
+
+
+def load_pool(name: str, *, clock: int | None = None, timers: str | None = None) -> PoolSpec:
+    """A built-in pool or a file, with the command line's overrides."""
+    path = _locate(name)
+    data = _read(path, ())
+    spec = _validate(data, path)
+    if spec.docker.image and spec.docker.packages:
+        raise InputError(f"{path}: docker.packages can't be added to docker.image. Put them in the image.")
+    overrides = {key: value for key, value in (("clock", clock), ("timers", timers)) if value is not None}
+    return _validate(data | overrides, "the command line")

@@ -1,0 +1,50 @@
+"""What a case changes in the pool before it starts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from chaos.model.errors import InputError, nearest
+
+Disk = Literal["EXECUTE", "SPOOL", "LOG", "EVENT_LOG"]
+_CONFIG_KEYS = ("all", "manager", "submit", "execute")
+
+
+@dataclass(frozen=True)
+class PoolChange:
+    """A field left at its default keeps what the pool file says."""
+
+    config: Mapping[str, str] = field(default_factory=dict)
+    """HTCondor configuration under `all`, `manager`, `submit` or `execute`."""
+    run_accounts: bool | None = None
+    slots: Literal["partitionable", "static"] | None = None
+    cpus: int | None = None
+    lease: int = 0
+    """The shortest job lease, in seconds, that the case can work with."""
+    execute_nodes: int = 1
+    """The fewest that it can work with."""
+    folders: tuple[str, ...] = ()
+    """Made on every node, for the condor account."""
+    small_disks: tuple[Disk, ...] = ()
+    """Put on small file systems of their own, so that they can be filled."""
+    real_clock: bool = False
+    """The case depends on something that the accelerated clock leaves real."""
+
+    def __post_init__(self) -> None:
+        for key in self.config.keys() - set(_CONFIG_KEYS):
+            raise InputError(f"PoolChange: config has the unknown key '{key}'. {nearest(key, _CONFIG_KEYS)}")
+
+    def __or__(self, other: "PoolChange") -> "PoolChange":
+        """Both changes; where they disagree, `other` wins."""
+        texts = {key: [c.config[key] for c in (self, other) if key in c.config] for key in _CONFIG_KEYS}
+        return PoolChange(
+            config={key: "\n".join(dict.fromkeys(parts)) for key, parts in texts.items() if parts},
+            run_accounts=self.run_accounts if other.run_accounts is None else other.run_accounts,
+            slots=other.slots or self.slots,
+            cpus=other.cpus or self.cpus,
+            lease=max(self.lease, other.lease),
+            execute_nodes=max(self.execute_nodes, other.execute_nodes),
+            folders=tuple(dict.fromkeys((*self.folders, *other.folders))),
+            small_disks=tuple(dict.fromkeys((*self.small_disks, *other.small_disks))),
+            real_clock=self.real_clock or other.real_clock,
+        )

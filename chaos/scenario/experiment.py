@@ -1,0 +1,117 @@
+"""An experiment is a frozen value: named cases, each with workloads, steps and changes to the pool."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass
+from functools import reduce
+from typing import Any, Protocol, runtime_checkable
+
+from chaos.model.case import Promise
+from chaos.model.errors import InputError
+from chaos.scenario.changes import PoolChange
+from chaos.scenario.when import Trigger
+
+
+@runtime_checkable
+class Workload(Protocol):
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def width(self) -> int:
+        """How many jobs reach the gate together."""
+
+
+@runtime_checkable
+class Fault(Protocol):
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def when(self) -> Trigger: ...
+
+    @property
+    def until(self) -> Trigger: ...
+
+    def change(self) -> PoolChange:
+        """What it needs of the pool."""
+
+
+def _tuple_of(items: Any, shape: type, key: str, example: str) -> tuple[Any, ...]:
+    if not isinstance(items, list | tuple) or any(
+        isinstance(i, type) or not isinstance(i, shape) for i in items
+    ):
+        raise InputError(f"{key} should be a list such as [{example}]")
+    return tuple(items)
+
+
+@dataclass(frozen=True)
+class Case:
+    """Steps are injected in order, each once its `when` holds. Each is undone once its own `until` holds."""
+
+    workloads: Sequence[Workload]
+    steps: Sequence[Fault] = ()
+    pool: PoolChange = field(default_factory=PoolChange)
+    promises: Sequence[Promise] = ()
+
+    def __post_init__(self) -> None:
+        for key, shape, example in (
+            ("workloads", Workload, "workloads.Vanilla()"),
+            ("steps", Fault, "faults.KillNode(nodes.execute(busy=True))"),
+            ("promises", Promise, "Promise.NO_RERUN"),
+        ):
+            object.__setattr__(self, key, _tuple_of(getattr(self, key), shape, key, example))
+        if not self.workloads:
+            raise InputError("workloads is empty. Add one, such as workloads.Vanilla()")
+        if not isinstance(self.pool, PoolChange):
+            raise InputError("pool should be a PoolChange(...)")
+
+    @property
+    def change(self) -> PoolChange:
+        return reduce(PoolChange.__or__, [*(step.change() for step in self.steps), self.pool])
+
+
+@dataclass(frozen=True, init=False)
+class Experiment:
+    """Give `cases`, or the short form, which makes one case of each workload."""
+
+    cases: Mapping[str, Case]
+
+    def __init__(
+        self,
+        workloads: Sequence[Workload] = (),
+        steps: Sequence[Fault] = (),
+        *,
+        pool: PoolChange | None = None,
+        promises: Sequence[Promise] = (),
+        cases: Mapping[str, Case] | None = None,
+    ) -> None:
+        if cases is None:
+            whole, cases = Case(workloads, steps, pool or PoolChange(), promises), {}
+            for index, workload in enumerate(whole.workloads):
+                name = workload.kind if workload.kind not in cases else f"{workload.kind}-{index + 1}"
+                cases[name] = Case([workload], whole.steps, whole.pool, whole.promises)
+        elif workloads or steps or pool or promises:
+            raise InputError("with cases=, put workloads, steps, pool and promises inside each Case")
+        if (
+            not isinstance(cases, Mapping)
+            or not cases
+            or not all(isinstance(c, Case) for c in cases.values())
+        ):
+            raise InputError('cases should look like {"trigger": Case(...), "control": Case(...)}')
+        for name in cases:
+            if not re.fullmatch(r"\w[\w.-]*", str(name)):
+                raise InputError(f"the case name {name!r} may hold only letters, digits, '_', '.' and '-'")
+        object.__setattr__(self, "cases", dict(cases))
+
+
+def as_data(value: Any) -> Any:
+    """A case, or any part of one, as JSON that names the class of each value."""
+    if is_dataclass(value):
+        kind = {"class": f"{type(value).__module__}.{type(value).__qualname__}"}
+        return kind | {item.name: as_data(getattr(value, item.name)) for item in fields(value) if item.repr}
+    if isinstance(value, Mapping):
+        return {key: as_data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_data(item) for item in value]
+    return value if isinstance(value, str | int | float | None) else str(value)

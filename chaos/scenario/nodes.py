@@ -1,0 +1,71 @@
+"""Selectors: which node a fault hits. Among several that fit, the seed decides."""
+
+from dataclasses import dataclass
+
+from chaos.model.case import Role
+from chaos.scenario.situation import Situation
+
+
+@dataclass(frozen=True)
+class Selector:
+    role: Role | None = None
+    busy: bool | None = None
+    name: str | None = None
+    rank: int | None = None
+    step: int | None = None
+
+    def candidates(self, situation: Situation) -> list[str]:
+        names = [node.name for node in situation.nodes if self.role is None or self.role in node.roles]
+        if self.name is not None:
+            names = [name for name in names if name == self.name]
+        if self.busy is not None:
+            names = [name for name in names if bool(situation.running_on(name)) == self.busy]
+        if self.rank is not None:
+            placements = [situation.nodes_of(ad) for ad in situation.running]
+            hosts = {nodes[self.rank] for nodes in placements if -len(nodes) <= self.rank < len(nodes)}
+            names = [name for name in names if name in hosts]
+        if self.step is not None:
+            names = [
+                name for name in names if any((f.step, f.node) == (self.step, name) for f in situation.faults)
+            ]
+        return names
+
+    def __str__(self) -> str:
+        if self.name is not None:
+            return self.name
+        if self.step is not None:
+            return f"the node of step {self.step}"
+        if self.rank is not None:
+            return f"the node of rank {self.rank}"
+        if self.role is Role.EXECUTE:
+            return {True: "a busy execute node", False: "an idle execute node", None: "an execute node"}[
+                self.busy
+            ]
+        return "the central manager" if self.role is Role.MANAGER else "the access point"
+
+
+def execute(*, busy: bool | None = None) -> Selector:
+    """`busy=True` is one that runs our jobs, `busy=False` one that doesn't."""
+    return Selector(Role.EXECUTE, busy=busy)
+
+
+def access_point() -> Selector:
+    return Selector(Role.SUBMIT)
+
+
+def manager() -> Selector:
+    return Selector(Role.MANAGER)
+
+
+def named(name: str) -> Selector:
+    return Selector(name=name)
+
+
+def of_rank(rank: int) -> Selector:
+    """The node that runs this rank of a parallel job; -1 is the last."""
+    return Selector(Role.EXECUTE, rank=rank)
+
+
+def of_step(step: int) -> Selector:
+    """The node that an earlier step, counted from 1, hit."""
+    return Selector(step=step)

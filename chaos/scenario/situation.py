@@ -1,0 +1,89 @@
+"""What the harness knows while a case runs. Triggers and selectors are pure functions of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from chaos.model.case import FaultRecord, NodeRecord
+from chaos.model.events import Code
+from chaos.model.snapshot import PARALLEL_UNIVERSE, SCHEDULER_UNIVERSE, Ad, JobStatus, job_id
+
+_LIVE = {Code.EXECUTE, Code.SUSPENDED, Code.UNSUSPENDED, Code.RECONNECTED}
+STATE_EVENTS = _LIVE | {
+    Code.SUBMIT,
+    Code.EVICTED,
+    Code.TERMINATED,
+    Code.SHADOW_EXCEPTION,
+    Code.ABORTED,
+    Code.HELD,
+    Code.RELEASED,
+    Code.DISCONNECTED,
+    Code.RECONNECT_FAILED,
+}
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A job's event log so far."""
+
+    last: int = Code.SUBMIT
+    """The latest event that changed its state."""
+    seen: Mapping[int, float] = field(default_factory=dict)
+    """When the harness last read each kind of event."""
+
+    def since(self, time: float, *codes: int) -> bool:
+        return any(self.seen.get(code, 0) > time for code in codes)
+
+    @property
+    def ended(self) -> bool:
+        return self.since(0, Code.TERMINATED, Code.ABORTED)
+
+
+@dataclass(frozen=True)
+class Situation:
+    now: float
+    nodes: Sequence[NodeRecord] = ()
+    queue: Sequence[Ad] | None = None
+    """None while the schedd doesn't answer."""
+    slots: Sequence[Ad] | None = None
+    asked: float = 0
+    """When the queue and the slots were asked for."""
+    traces: Mapping[str, Trace] = field(default_factory=dict)
+    width: int = 1
+    """How many jobs can be at the gate at once."""
+    faults: Sequence[FaultRecord] = ()
+    """The steps that have landed."""
+
+    def trace(self, job: str) -> Trace:
+        return self.traces.get(job, Trace())
+
+    @property
+    def jobs(self) -> list[Ad]:
+        """Our jobs in the queue, without DAGMan. A parallel job is its proc 0, which has all its events."""
+        return [
+            ad
+            for ad in self.queue or ()
+            if ad["JobUniverse"] != SCHEDULER_UNIVERSE
+            and (ad["JobUniverse"] != PARALLEL_UNIVERSE or ad["ProcId"] == 0)
+        ]
+
+    @property
+    def running(self) -> list[Ad]:
+        """Jobs that both the queue and the event log show as started, suspended ones included."""
+        active = (JobStatus.RUNNING, JobStatus.SUSPENDED)
+        return [ad for ad in self.jobs if ad["JobStatus"] in active and self.trace(job_id(ad)).last in _LIVE]
+
+    def nodes_of(self, job: Ad) -> list[str]:
+        """The nodes that a job runs on, by rank."""
+        parallel = job["JobUniverse"] == PARALLEL_UNIVERSE
+        ads = [ad for ad in self.queue or () if ad["ClusterId"] == job["ClusterId"]] if parallel else [job]
+        names = {node.machine.lower(): node.name for node in self.nodes}
+        slots = (
+            slot
+            for ad in sorted(ads, key=lambda ad: ad["ProcId"])
+            for slot in (ad.get("RemoteHosts") or ad.get("RemoteHost", "")).lower().split(",")
+        )
+        machines = (slot.rpartition("@")[2].strip() for slot in slots)
+        return [names[machine] for machine in machines if machine in names]
+
+    def running_on(self, node: str) -> list[str]:
+        return [job_id(ad) for ad in self.running if node in self.nodes_of(ad)]

@@ -1,0 +1,8 @@
+"""What a case submits."""
+
+from chaos.workloads.dag import Dag
+from chaos.workloads.own import DagFile, SubmitFile
+from chaos.workloads.parallel import Parallel
+from chaos.workloads.vanilla import Vanilla
+
+__all__ = ["Dag", "DagFile", "Parallel", "SubmitFile", "Vanilla"]

@@ -1,0 +1,55 @@
+"""A workload turns into files and a description of what they must produce. The runner submits them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a workload will run."""
+
+    tag: str
+    folder: str
+    """Its own, on the access point."""
+    run_folder: str
+    """The gate's, on each execute node."""
+    machines: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """Paths are relative to the site's folder."""
+
+    files: Mapping[str, bytes]
+    main: str
+    """The submit file or DAG."""
+    event_log: str
+    executables: Sequence[str] = ()
+    folders: Sequence[str] = ()
+    append: Sequence[str] = ()
+    """Submit commands to add."""
+    tasks: Mapping[str, str] = field(default_factory=dict)
+    dag_nodes: Sequence[str] = ()
+    dag_edges: Sequence[tuple[str, str]] = ()
+    jobs_log: str | None = None
+    """A DAG's node jobs log here too, since DAGMan's own log leaves some events out."""
+
+
+@dataclass(frozen=True)
+class Workload(ABC):
+    kind: ClassVar[str]
+
+    @property
+    def width(self) -> int:
+        """How many jobs reach the gate together."""
+        return 1
+
+    @property
+    def slots_needed(self) -> int:
+        """Without this many, it can't start."""
+        return 1
+
+    @abstractmethod
+    def bundle(self, site: Site) -> Bundle: ...

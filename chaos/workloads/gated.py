@@ -1,0 +1,99 @@
+"""What the harness's own workloads share: the job in remote/job.py, and its submit description."""
+
+import hashlib
+import random
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field, fields
+from pathlib import Path
+from typing import Any, ClassVar
+
+from chaos.condor.classads import quote
+from chaos.model.errors import InputError
+from chaos.workloads.base import Site, Workload
+
+JOB = "job.py"
+EVENT_LOG = "events.log"
+_INPUT = "input.data"
+_MEBIBYTE = 1 << 20
+
+
+@dataclass(frozen=True)
+class GatedWorkload(Workload):
+    _: KW_ONLY
+    duration: float = 0
+    """Pool seconds that each job works for, once the gate is open."""
+    input_size: int = 1024
+    output_size: int = 1024
+    exit_code: int = 0
+    """Anything but 0 fails the case, which shows that the checks are awake."""
+    submit: Mapping[str, str] = field(default_factory=dict)
+    """More submit commands. `requirements` is added to the harness's own."""
+
+    limits: ClassVar[Mapping[str, tuple[int, int]]] = {
+        "jobs": (1, 100_000),
+        "ranks": (1, 1000),
+        "procs": (1, 100),
+        "retries": (0, 100),
+        "max_materialize": (0, 100_000),
+        "duration": (0, 7 * 86400),
+        "input_size": (0, 64 * _MEBIBYTE),
+        "output_size": (0, 1024 * _MEBIBYTE),
+        "exit_code": (0, 255),
+    }
+
+    def __post_init__(self) -> None:
+        for name in (item.name for item in fields(self) if item.name in self.limits):
+            (least, most), value = self.limits[name], getattr(self, name)
+            number = isinstance(value, int | float if name == "duration" else int)
+            if not number or not least <= value <= most:
+                raise InputError(f"{name} should be a number from {least} to {most}, not {value!r}")
+        if any("\n" in f"{key}{value}" for key, value in self.submit.items()):
+            raise InputError("a submit command can't hold a line break")
+
+    def __str__(self) -> str:
+        own = (
+            item.name for item in fields(self) if not item.kw_only or getattr(self, item.name) != item.default
+        )
+        return f"{self.kind}({', '.join(f'{name}={getattr(self, name)}' for name in own if getattr(self, name))})"
+
+    def _input(self, site: Site) -> bytes:
+        return random.Random(site.tag).randbytes(self.input_size)
+
+    def files(self, site: Site) -> dict[str, bytes]:
+        return {JOB: (Path(__file__).parent / "remote" / JOB).read_bytes(), _INPUT: self._input(site)}
+
+    def tokens(self, site: Site, tasks: Iterable[str]) -> dict[str, str]:
+        data = self._input(site)
+        return {task: hashlib.sha256(f"{site.tag}:{task}:".encode() + data).hexdigest() for task in tasks}
+
+    def description(
+        self, site: Site, task: str, *, gate: str, queue: int, options: str = "", more: Mapping[str, Any]
+    ) -> bytes:
+        """`task` and `gate` may be macros."""
+        arguments = (
+            f"{site.run_folder} {task} $(Cluster).$(Process) {site.tag} gate={gate} seconds={self.duration} "
+            f"input={_INPUT} output={self.output_size} status={self.exit_code} {options}"
+        )
+        commands = {
+            "executable": JOB,
+            "arguments": f'"{arguments.strip()}"',
+            "output": f"{task}.out",
+            "error": f"{task}.err",
+            "log": EVENT_LOG,
+            "should_transfer_files": "YES",
+            "transfer_input_files": _INPUT,
+            "transfer_output_files": '""',
+            "request_memory": 32 + 2 * self.input_size // _MEBIBYTE,
+            "request_disk": 1024 + (self.input_size + self.output_size) // 1024,
+            "My.ChaosTag": quote(site.tag),
+            "My.ChaosGated": f"{gate} == 1",
+        }
+        commands |= dict(more) | {
+            key.lower() if "." not in key else key: value for key, value in self.submit.items()
+        }
+        # The gate exists only on the pool file's nodes.
+        ours = f"member(TARGET.Machine, {{{', '.join(map(quote, site.machines))}}})"
+        commands["requirements"] = f"{ours} && ({commands.get('requirements', 'true')})"
+        return (
+            "".join(f"{key} = {value}\n" for key, value in commands.items()) + f"queue {queue}\n"
+        ).encode()

@@ -1,0 +1,34 @@
+from dataclasses import dataclass
+from typing import ClassVar
+
+from chaos.workloads.base import Bundle, Site
+from chaos.workloads.gated import EVENT_LOG, JOB, GatedWorkload
+
+
+@dataclass(frozen=True)
+class Parallel(GatedWorkload):
+    """One parallel-universe job of `procs` procs, each with `ranks` ranks."""
+
+    kind: ClassVar[str] = "parallel"
+    ranks: int = 2
+    procs: int = 1
+
+    @property
+    def slots_needed(self) -> int:
+        return self.ranks * self.procs
+
+    def bundle(self, site: Site) -> Bundle:
+        commands = {
+            "universe": "parallel",
+            "machine_count": self.ranks,
+            # By default the others are killed when rank 0 exits, and would return no token.
+            "My.ParallelShutdownPolicy": '"WAIT_FOR_ALL"',
+        }
+        description = self.description(site, "rank$(Node)", gate="1", queue=self.procs, more=commands)
+        return Bundle(
+            self.files(site) | {"parallel.sub": description},
+            "parallel.sub",
+            EVENT_LOG,
+            executables=[JOB],
+            tasks=self.tokens(site, (f"rank{rank}" for rank in range(self.slots_needed))),
+        )
