@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 JOBS = 100_000
@@ -125,33 +126,32 @@ def _rival() -> str | None:
 
 
 def measure() -> list[tuple[str, str, str, bool]]:
-    """Rows of what, measured, target and met. The programs take turns, and each one's best time counts."""
+    """Rows of what, measured, target and met. The runs take turns, and the median of each kind counts."""
     rival = _rival()
     with tempfile.TemporaryDirectory() as folder:
-        log = _generate(Path(folder, "jobs.log"), JOBS)
+        log, huge = _generate(Path(folder, "jobs.log"), JOBS), _generate(Path(folder, "huge.log"), 10 * JOBS)
         size = log.stat().st_size / 1e6
-        ours, theirs = [], []
+        ours, theirs, tenfold = [], [], []
         for _ in range(ROUNDS):
             ours.append(_check(log))
             theirs += [_run([rival, str(log)]).seconds] if rival else []
-        _generate(log, 10 * JOBS)
-        tenfold = min(_check(log).seconds for _ in range(2))
-    seconds, memory = min(run.seconds for run in ours), max(run.megabytes for run in ours)
-    ratio = seconds / min(theirs) if theirs else None
-    against = (
-        f"{ratio:.2f} ({seconds:.2f} s / {min(theirs):.2f} s)"
-        if ratio
-        else "not measured: it isn't installed"
-    )
+            ours.append(_check(log))
+            tenfold.append(_check(huge).seconds)
+    seconds, memory = median(run.seconds for run in ours), max(run.megabytes for run in ours)
+    growth = median(tenfold) / seconds
+    against, fast = "not measured: it isn't installed", False
+    if theirs:
+        ratio = seconds / median(theirs)
+        against, fast = f"{ratio:.2f} ({seconds:.2f} s / {median(theirs):.2f} s)", ratio <= 0.33
     what = f"check, {JOBS:,} jobs ({size:.0f} MB)"
     return [
-        (f"{what}: time / condor_check_userlogs", against, "<= 0.33", ratio is not None and ratio <= 0.33),
+        (f"{what}: time / condor_check_userlogs", against, "<= 0.33", fast),
         (f"{what}: peak memory", f"{memory:.0f} MB", "< 150 MB", memory < 150),
         (
             "check, ten times the jobs: time",
-            f"{tenfold / seconds:.1f}x ({tenfold:.1f} s)",
+            f"{growth:.1f}x ({median(tenfold):.1f} s)",
             "<= 11x",
-            tenfold <= 11 * seconds,
+            growth <= 11,
         ),
     ]
 

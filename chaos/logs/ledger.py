@@ -13,13 +13,13 @@ from chaos.logs import stamps
 from chaos.logs.event_parser import RawEvent
 from chaos.logs.lines import text_of
 
+SUCCESS = b"(return value 0)"
 NOOP_PROC = 2147483647
 CLUSTER = -1
 """The proc of the events that open and close a cluster with late materialization."""
 
 _ROUTINE = frozenset(b"%03d" % code for code in (1, 2, 3, 4, 6, 7, 10, 11, 21, 22, 23, 24, 28, 33, 40))
 _OUTCOME = re.compile(rb"\((?:return value|signal) -?\d{1,10}\)")
-_SUCCESS = b"(return value 0)"
 _SUCCEEDED = re.compile(rb"(.*+)(?<= Job terminated\.)\n\t\(1\) Normal termination \(return value 0\)")
 _NODE = re.compile(rb"DAG Node: (\S+)")
 _MATERIALIZED = re.compile(rb"Materialized (\d{1,10}) jobs")
@@ -68,10 +68,6 @@ class Job:
     def terminated(self) -> bool:
         return b"005" in self.end
 
-    @property
-    def failed(self) -> bool:
-        return self.outcome not in (b"", _SUCCESS)
-
 
 class Oddity(NamedTuple):
     kind: str
@@ -110,7 +106,7 @@ class Ledger:
                 job.line = line
                 continue
             elif job.quiet and code == b"005" and (title := succeeded(event)):
-                job.end, job.outcome, job.last, job.line = b"005", _SUCCESS, title[1], line
+                job.end, job.outcome, job.last, job.line = b"005", SUCCESS, title[1], line
                 job.submit, job.quiet = b"", False
                 continue
             self._unusual(event, code, key, line)

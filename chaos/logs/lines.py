@@ -12,7 +12,8 @@ LINE_LIMIT = MEBIBYTE
 
 _QUOTE = re.compile(rb"(?: {0,2}>)+ ?")
 _CONTAINER = (
-    rb"(?:\[[\w./-]{1,200}\] |[\w.-]{1,100} +\| )?"  # kubectl --prefix, docker compose
+    rb"(?:\[[\w./-]{1,200}\] |[\w.-]{1,100} +\| |"  # kubectl --prefix, docker compose
+    rb"[A-Za-z./][\w./-]{2,200}:(?:\d{1,9}:)?(?=\d\d?/))?"  # grep
     rb"(?:\d{4}-\d\d-\d\dT[\d:.]{8,18}(?:Z|[+-]\d\d:\d\d) (?:std(?:out|err) [FP] )?)?"  # --timestamps, CRI
 )
 _DAEMON_HEADER = re.compile(

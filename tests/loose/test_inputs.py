@@ -118,11 +118,13 @@ def test_a_missing_path_is_bad_input_and_is_not_made(tmp_path):
         ("other.log", b"", "inconclusive"),
         ("other.log", b"what is this\n", "inconclusive"),
         ("SchedLog", bytes(100), "inconclusive"),
+        ("SchedLog", w.banner("schedd", 31) + SAVED["notepad"](w.daemon(w.ASSERTION)), "inconclusive"),
+        ("SchedLog", w.banner("schedd", 31) + bytes(900) + w.banner("schedd", 32), "pass"),
         ("KernelTuning.log", b"Changing GLOBAL_MAX_FDS\n", "pass"),
         ("job.sub", b"queue\n", "pass"),
         ("page.html", b"<p>" * (1 << 20), "pass"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_only_a_file_named_like_a_log_must_be_one(diagnose, name, data, verdict):
     assert verdict_of(diagnose({"job.log": CLEAN, name: data})) == verdict

@@ -23,7 +23,7 @@ class Diagnosis:
     findings: tuple[Finding, ...]
     """The gravest first."""
     read: tuple[str, ...]
-    """What each file was taken for."""
+    """What each file was taken for, the skipped ones last."""
 
 
 def check_paths(paths: Sequence[str], *, finished: bool = False) -> Diagnosis:
@@ -32,9 +32,13 @@ def check_paths(paths: Sequence[str], *, finished: bool = False) -> Diagnosis:
     Raises InputError for a missing path, for input past a limit, and if no file is an HTCondor log.
     """
     with _no_collection():
-        gathered = gather(paths)
-        jobs = Jobs(gathered.logs, finished=finished)
-        findings = [*folded(gathered.doubts), *folded(jobs.findings()), *_daemons(gathered.logs)]
+        return _diagnose(paths, finished)
+
+
+def _diagnose(paths: Sequence[str], finished: bool) -> Diagnosis:
+    gathered = gather(paths)
+    jobs = Jobs(gathered.logs, finished=finished)
+    findings = [*folded(gathered.doubts), *folded(jobs.findings()), *_daemons(gathered.logs)]
     findings.sort(key=lambda found: (list(Severity).index(found.severity), not found.inconclusive))
     return Diagnosis(tuple(findings), tuple(gathered.read))
 

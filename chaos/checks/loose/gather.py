@@ -24,6 +24,8 @@ _COMPANION = re.compile(
 )
 _CONTROL = bytes([*range(1, 7), *range(14, 26), *range(28, 32)])
 _TRIAL = 4 << 20
+_MOST_HOLES = 20
+"""A daemon log has one run of NULs for each power cut, and UTF-16 one for each letter."""
 _PROGRAMS = (b"\x7fELF", b"MZ\x90", b"MDMP")
 
 
@@ -35,7 +37,7 @@ class Gathered:
 
 
 def gather(paths: Sequence[str]) -> Gathered:
-    gathered = Gathered()
+    gathered, skipped = Gathered(), []
     for source in sources(paths):
         name = shown_name(source.name)
         if isinstance(source, Unread):
@@ -47,12 +49,18 @@ def gather(paths: Sequence[str]) -> Gathered:
         if log.recognised:
             gathered.logs.append(log)
             gathered.read.append(f"{name}: {_described(log)}")
+            if not log.ledger.events and sum(damage.kind == "nul" for damage in log.damage) > _MOST_HOLES:
+                summary = (
+                    f"{name} is riddled with NUL bytes. If UTF-16 was appended to it, give that part apart."
+                )
+                gathered.doubts.append(doubt("evidence", "not_understood", summary))
             continue
-        what = "not a log that is known" if log.size else "empty"
-        gathered.read.append(f"{name}: {what}, skipped")
+        what = "not recognised" if log.size else "empty"
+        skipped.append(f"{name}: {what}, skipped")
         if _should_be_a_log(source, log) and not source.problem:
-            summary = f"{name} is {what}. If it isn't meant to be a log of HTCondor's, leave it out."
+            summary = f"{name} is {what}. If it isn't meant to be a log, leave it out."
             gathered.doubts.append(doubt("evidence", "not_understood", summary))
+    gathered.read += skipped
     if not gathered.logs:
         given = ", ".join(shown_name("standard input" if path == "-" else path) for path in paths[:5])
         unreadable = "".join(

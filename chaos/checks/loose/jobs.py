@@ -9,7 +9,7 @@ from chaos.checks.loose.rotation import Rotation
 from chaos.checks.proofs import MOST_PROOFS, proof
 from chaos.checks.witnesses import Witnesses, follows
 from chaos.logs.dagman import DagmanLog
-from chaos.logs.ledger import Job, key_of, stamp_of
+from chaos.logs.ledger import SUCCESS, Job, key_of, stamp_of
 from chaos.logs.reader import Log
 from chaos.logs.stamps import Stamp
 from chaos.logs.witness import Witness
@@ -141,7 +141,7 @@ def _has_substance(log: Log) -> bool:
 
 
 def _failed(log: Log) -> Iterator[Finding]:
-    failed = [job for job in log.ledger.jobs.values() if job.failed]
+    failed = [job for job in log.ledger.jobs.values() if job.outcome not in (b"", SUCCESS)]
     if failed:
         first = failed[0]
         found = Finding(
