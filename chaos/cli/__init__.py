@@ -1,10 +1,12 @@
 """The `htcondor-chaos` command. Commands import what they need when they run, so that `--help` is quick."""
 
+import importlib
+import pkgutil
 import sys
 
 import typer
 
-from chaos.cli import check, doctor, listing, pools, run
+from chaos.cli import commands
 from chaos.model.errors import ChaosError, InputError
 from chaos.model.results import ExitStatus
 
@@ -16,14 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("run")(run.run)
-app.command("check")(check.check)
-app.command("list")(listing.list_all)
-app.command("doctor")(doctor.doctor)
-app.command("up")(pools.up)
-app.command("shell")(pools.shell)
-app.command("down")(pools.down)
-app.command("heal")(pools.heal)
+for _found in pkgutil.iter_modules(commands.__path__):
+    importlib.import_module(f"{commands.__name__}.{_found.name}").register(app)
 
 
 def main() -> None:

@@ -42,3 +42,4 @@ Jobs = Annotated[
     ),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Don't ask before touching existing machines.")]

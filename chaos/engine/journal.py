@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from chaos.faults.base import POWER_ON, Undo
+from chaos.hosts.base import POWER_ON, Undo
 from chaos.model import stored
 from chaos.model.errors import InputError
 from chaos.pool.live import Node
 
 JOURNAL_FORMAT = 1
-JOURNAL_FILE = "undo.jsonl"
 
 
 @dataclass(frozen=True)

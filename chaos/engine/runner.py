@@ -1,6 +1,5 @@
 """Runs planned cases side by side, each in its own pool, and keeps `result.json` up to date."""
 
-import os
 import secrets
 import threading
 import time
@@ -73,13 +72,6 @@ def new_run_folder(label: str, wanted: Path | None = None) -> Path:
         ) from None
 
 
-def side_by_side(spec: PoolSpec) -> int:
-    """A pool's load grows with its nodes and its rate. docs/performance.md has the measurements."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    load = (spec.docker.execute_nodes + 2) / 4 * max(0.3, spec.clock / 15)
-    return max(1, min(16, int(cores / load)))
-
-
 class Run:
     """Making one does what can fail on bad input, such as finding the image, and starts no pool."""
 
@@ -89,6 +81,11 @@ class Run:
         self._spec, self._options, self._listener = spec, options or RunOptions(), listener or Listener()
         self._provider = provider_for(spec, self._listener.progress)
         self._left_behind: list[str] = []
+
+    @property
+    def shared(self) -> bool:
+        """Whether it hits machines that the harness didn't make, so that the user should be asked first."""
+        return self._provider.shared
 
     def execute(self, cases: Sequence[PlannedCase], folder: Path) -> RunResult:
         options, began, started = self._options, time.monotonic(), datetime.now(UTC)
@@ -123,7 +120,7 @@ class Run:
                 self._listener.finished(cases[index], results[index])
 
         save()
-        with ThreadPoolExecutor(options.jobs or side_by_side(self._spec)) as workers:
+        with ThreadPoolExecutor(self._provider.side_by_side(options.jobs)) as workers:
             futures = [workers.submit(run, index) for index in range(len(cases))]
             try:
                 wait(futures)

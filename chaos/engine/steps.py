@@ -8,20 +8,21 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from chaos.engine import lag
-from chaos.engine.journal import JOURNAL_FILE, Journal, carry_out
+from chaos.engine.journal import Journal, carry_out
 from chaos.engine.observer import Observer
 from chaos.engine.probing import take_snapshot
 from chaos.engine.recorder import Recorder
 from chaos.engine.work import Work
-from chaos.faults.base import POWER_ON, Fault, Target, Undo
+from chaos.faults.base import Fault, Target
+from chaos.hosts.base import POWER_ON, Undo
 from chaos.model import stored
 from chaos.model.case import FaultRecord, Role
-from chaos.model.errors import PoolError
+from chaos.model.errors import PoolError, Unsupported
 from chaos.model.events import Code
 from chaos.model.evidence import snapshot_file
 from chaos.model.excuses import Effect
 from chaos.pool.forming import holds_within
-from chaos.pool.live import Pool
+from chaos.pool.live import Node, Pool
 from chaos.scenario.situation import Situation
 from chaos.scenario.when import Trigger, Wait
 
@@ -47,7 +48,7 @@ class _Injection:
 
 class Steps:
     def __init__(self, pool: Pool, recorder: Recorder, observer: Observer, work: Work, seed: str) -> None:
-        self.journal = Journal(recorder.folder / JOURNAL_FILE)
+        self.journal = Journal(pool.journal_file(recorder.folder))
         self._pool, self._recorder, self._observer, self._work = pool, recorder, observer, work
         self._seed = seed
         self._pending: deque[tuple[int, Fault]] = deque()
@@ -56,11 +57,30 @@ class Steps:
 
     def schedule(self, faults: Sequence[Fault]) -> None:
         """Recorded at once, so that a fault that is never injected rules out a pass."""
+        for fault in faults:
+            self._eligible(fault)
         known = self._recorder.record.faults
         numbered = list(enumerate(faults, len(known) + 1))
         self._recorder.update(faults=(*known, *(FaultRecord(step, f.kind, str(f)) for step, f in numbered)))
         self._pending.extend(numbered)
         self._observer.reads_slots |= any(f.when.reads_slots or f.until.reads_slots for f in faults)
+
+    def _eligible(self, fault: Fault) -> list[str]:
+        """The nodes that the fault could ever hit. Raises Unsupported if there are none."""
+        selector, names = fault.selector, []
+        reason = Unsupported(f"the pool has no node for {fault}")
+        for node in self._pool.nodes:
+            if selector.role in (None, *node.roles) and selector.name in (None, node.name):
+                try:
+                    fault.require(node)
+                    self._pool.permit(fault.kind, node)
+                except Unsupported as error:
+                    reason = error
+                else:
+                    names.append(node.name)
+        if not names:
+            raise reason
+        return names
 
     def _situation(self) -> Situation:
         return self._observer.situation([fault for fault in self._recorder.record.faults if fault.confirmed])
@@ -111,11 +131,14 @@ class Steps:
 
     def _aim(self, step: int, fault: Fault) -> Target | None:
         situation = self._situation()
-        candidates = [name for name in fault.selector.candidates(situation) if name not in self._away()]
-        if not candidates:
+        possible = set(self._eligible(fault)) - self._away()
+        candidates = [
+            self._pool.node(name) for name in fault.selector.candidates(situation) if name in possible
+        ]
+        random.Random(f"{self._seed}/{step}").shuffle(candidates)
+        node = next((node for node in candidates if not self._refused(step, fault, node)), None)
+        if node is None:
             return None
-        node = self._pool.node(random.Random(f"{self._seed}/{step}").choice(candidates))
-        fault.require(node)
         if Role.EXECUTE in node.roles and Role.SUBMIT not in node.roles:
             victims = self._work.on_node(node.name, situation)
         else:
@@ -126,14 +149,21 @@ class Steps:
         name = f"chaos_{self._pool.tag}_{step}"
         target = Target(self._pool, node, name, victims, self._situation, self._work.job_logs)
         try:
-            return target if fault.aim(target) else None
+            return target if fault.aim(target) and not self._refused(step, fault, node) else None
         except PoolError as error:
             self._recorder.fault(step, effect=str(error))
             return None
 
+    def _refused(self, step: int, fault: Fault, node: Node) -> bool:
+        if reason := self._pool.refusal(fault.kind, node):
+            self._recorder.fault(step, effect=reason)
+        return bool(reason)
+
     def _inject(self, step: int, fault: Fault, target: Target) -> None:
         undo, clock = tuple(fault.undo(target)), self._pool.clock
         self.journal.promise(target.name, undo)
+        lasting = fault.until.seconds + sum(later.when.seconds for _, later in self._pending)
+        self._pool.arm(target.name, undo, clock.wall(lasting + self._pool.timers.patience))
         target.start = clock.now()
         record = self._recorder.fault(
             step, node=target.node.name, victims=tuple(target.victims), start=target.start, effect=""
@@ -195,6 +225,7 @@ class Steps:
                     return
                 for undo in injection.undo:
                     carry_out(undo, self._pool.node(undo.node))
+                self._pool.disarm(target.name, injection.undo)
                 self.journal.done(target.name)
                 injection.stage = _Stage.RECOVERING
                 self._observer.note_progress()
@@ -255,9 +286,10 @@ class Steps:
         for fault in self._recorder.record.faults:
             ends_jobs = any(excuse.effect is Effect.JOB_FAILURE for excuse in fault.excuses)
             ends = [situation.trace(job).seen.get(Code.TERMINATED, float("inf")) for job in fault.victims]
-            if fault.confirmed and ends and not ends_jobs and max(ends) < self._landed[fault.step] + margin:
-                if not self._work.held_at(self._landed[fault.step]):
-                    self._recorder.fault(fault.step, confirmed=False, effect="its jobs ended as it landed")
+            if not fault.confirmed or not ends or ends_jobs or self._work.held_at(self._landed[fault.step]):
+                continue
+            if max(ends) < self._landed[fault.step] + margin:
+                self._recorder.fault(fault.step, confirmed=False, effect="its jobs ended as it landed")
 
 
 def _jobs(victims: Sequence[str]) -> str:

@@ -1,6 +1,6 @@
 """What can be broken. docs/faults.md describes each."""
 
-from chaos.faults.base import Fault, Target, Undo
+from chaos.faults.base import Fault, Target
 from chaos.faults.children import CrashChild, CrashJob
 from chaos.faults.daemon import CrashDaemon, FreezeDaemon, KeepDown, KillDaemon, RestartDaemon
 from chaos.faults.disk import FillDisk, LeaveHistoryDraft, UnwritableLog
@@ -8,6 +8,7 @@ from chaos.faults.job import Drain, Hold, Remove, Suspend, Vacate
 from chaos.faults.network import LimitBandwidth, PacketLoss, Partition
 from chaos.faults.node import KillNode, PauseNode, RestartNode, StopNode
 from chaos.faults.reconfigure import Reconfigure, SuspendByPolicy
+from chaos.hosts.base import Undo
 
 __all__ = [
     "CrashChild",

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from chaos.hosts.base import Action
+from chaos.hosts.base import Action, Undo
 from chaos.model.case import Role
-from chaos.model.errors import InputError, nearest
+from chaos.model.errors import InputError, Unsupported, nearest
 from chaos.model.excuses import Effect, Excuse
 from chaos.model.snapshot import Process
 from chaos.scenario import nodes
@@ -21,18 +21,9 @@ from chaos.scenario.when import Trigger, jobs_running, now
 if TYPE_CHECKING:
     from chaos.pool.live import Node, Pool
 
-POWER_ON = Action("power_on", {})
 BUSY_NODE = nodes.execute(busy=True)
 ACCESS_POINT = nodes.access_point()
 JOBS_RUNNING, AT_ONCE = jobs_running(), now()
-
-
-@dataclass(frozen=True)
-class Undo:
-    """Idempotent, and safe whether or not the fault landed."""
-
-    node: str
-    action: Action
 
 
 @dataclass
@@ -96,6 +87,7 @@ def one_of(key: str, value: object, choices: Iterable[str]) -> None:
 @dataclass(frozen=True)
 class Fault(ABC):
     kind: ClassVar[str]
+    systems: ClassVar[tuple[str, ...]] = ("linux", "windows")
 
     _: KW_ONLY
     when: Trigger = JOBS_RUNNING
@@ -122,8 +114,10 @@ class Fault(ABC):
     def change(self) -> PoolChange:
         return PoolChange()
 
-    def require(self, node: Node) -> None:  # noqa: B027
+    def require(self, node: Node) -> None:
         """Raise Unsupported if it can't be done to this node."""
+        if node.host.os not in self.systems:
+            raise Unsupported(f"{self.kind} can't be done on {node.name}, which runs {node.host.os}")
 
     def aim(self, target: Target) -> bool:
         """Narrow the target down, changing nothing in the pool. False means "not there yet"."""

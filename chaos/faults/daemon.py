@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
-from chaos.faults.base import ACCESS_POINT, BUSY_NODE, Fault, Target, Undo, one_of, outage_excuses
+from chaos.faults.base import ACCESS_POINT, BUSY_NODE, Fault, Target, one_of, outage_excuses
+from chaos.hosts.base import Undo
 from chaos.model.excuses import Effect, Excuse
 from chaos.model.snapshot import Process
 from chaos.scenario import nodes

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar, get_args
 
-from chaos.faults.base import ACCESS_POINT, BUSY_NODE, Fault, Target, Undo, one_of
+from chaos.faults.base import ACCESS_POINT, BUSY_NODE, Fault, Target, one_of
+from chaos.hosts.base import Undo
 from chaos.model.excuses import Effect, Excuse
 from chaos.scenario.changes import Disk, PoolChange
 from chaos.scenario.nodes import Selector
@@ -21,6 +22,7 @@ class FillDisk(Fault):
     """Fills EXECUTE, SPOOL, LOG, or EVENT_LOG: the folder of the jobs' event logs and output."""
 
     kind: ClassVar[str] = "fill_disk"
+    systems: ClassVar[tuple[str, ...]] = ("linux",)
     disk: Disk
     node: Selector | None = None
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
-from chaos.faults.base import BUSY_NODE, Fault, Target, Undo
+from chaos.faults.base import BUSY_NODE, Fault, Target
+from chaos.hosts.base import Undo
 from chaos.model.events import Code
 from chaos.model.excuses import Effect, Excuse
 from chaos.model.snapshot import Ad, JobStatus, Process, job_id

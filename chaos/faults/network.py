@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from ipaddress import IPv4Address
 from typing import ClassVar
 
-from chaos.faults.base import BUSY_NODE, Fault, Target, Undo, one_of, outage_excuses
+from chaos.faults.base import BUSY_NODE, Fault, Target, one_of, outage_excuses
+from chaos.hosts.base import Undo
 from chaos.model.errors import InputError
 from chaos.model.excuses import Effect, Excuse
 from chaos.scenario.changes import PoolChange
@@ -22,6 +23,7 @@ _REMOTE_LOGIN = "tcp dport 22 accept; tcp sport 22 accept"
 
 @dataclass(frozen=True)
 class _NetworkFault(Fault):
+    systems: ClassVar[tuple[str, ...]] = ("linux",)
     node: Selector = BUSY_NODE
     peer: Selector | None = None
     """Every node that it selects is cut off. By default, all others."""

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from chaos.faults.base import BUSY_NODE, POWER_ON, Fault, Target, Undo, outage_excuses
+from chaos.faults.base import BUSY_NODE, Fault, Target, outage_excuses
+from chaos.hosts.base import POWER_ON, Undo
 from chaos.model.case import Role
 from chaos.model.errors import Unsupported
 from chaos.model.excuses import Effect, Excuse

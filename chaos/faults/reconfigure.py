@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from chaos.condor.classads import batch_name, quote
-from chaos.faults.base import BUSY_NODE, Fault, Target, Undo
+from chaos.faults.base import BUSY_NODE, Fault, Target
 from chaos.faults.daemon import DaemonFault
 from chaos.faults.job import frozen_jobs, stopped_processes
+from chaos.hosts.base import Undo
 from chaos.model.excuses import Excuse
 from chaos.scenario.nodes import Selector
 

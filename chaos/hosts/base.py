@@ -25,6 +25,18 @@ class Action:
     args: Mapping[str, Any]
 
 
+POWER_ON = Action("power_on", {})
+"""Done by the node's provider, not by the node."""
+
+
+@dataclass(frozen=True)
+class Undo:
+    """Idempotent, and safe whether or not the fault landed."""
+
+    node: str
+    action: Action
+
+
 @dataclass(frozen=True)
 class Facts:
     version: str

@@ -1,13 +1,14 @@
 """A pool that is up, whoever provides it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeVar
 
 from chaos.condor.access_point import AccessPoint
-from chaos.hosts.base import Facts, Host
+from chaos.hosts.base import Facts, Host, Undo
 from chaos.model.case import NodeRecord, Override, Role
 from chaos.model.errors import PoolError, Unsupported
 from chaos.model.snapshot import Process
@@ -104,6 +105,23 @@ class Pool(ABC):
     @abstractmethod
     def teardown(self) -> list[str]:
         """Returns what of ours is still there."""
+
+    def journal_file(self, evidence: Path) -> Path:
+        """Where undo actions are written, so that `heal` can find them."""
+        return evidence / "undo.jsonl"
+
+    def permit(self, kind: str, node: Node) -> None:  # noqa: B027
+        """Raise Unsupported unless this kind of fault may hit this node. Asks the node nothing."""
+
+    def refusal(self, kind: str, node: Node) -> str | None:
+        """Why the node must be left alone right now. Asked when aiming, and again just before injecting."""
+        return None
+
+    def arm(self, name: str, undo: Sequence[Undo], seconds: float) -> None:  # noqa: B027
+        """Called after the undo is journaled and before the fault, which should be over in `seconds` of wall time."""
+
+    def disarm(self, name: str, undo: Sequence[Undo]) -> None:  # noqa: B027
+        """Called once the undo is done."""
 
     def with_role(self, role: Role) -> list[Node]:
         return [node for node in self.nodes if role in node.roles]

@@ -10,6 +10,11 @@ from chaos.scenario.changes import PoolChange
 
 
 class Provider(Protocol):
+    shared: bool
+
+    def side_by_side(self, wanted: int | None) -> int:
+        """How many cases run at once, given --jobs."""
+
     def pool(self, tag: str, change: PoolChange, *, keep: bool = False) -> Pool:
         """A pool for one case. Raises Unsupported if the change can't be made."""
 

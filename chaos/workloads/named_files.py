@@ -180,6 +180,8 @@ class NamedFiles:
     def _scan_dag(self, path: Path, base: Path) -> None:
         lines = self._open(path, base)
         inline = {line.split()[1] for line in lines if line.upper().startswith("SUBMIT-DESCRIPTION ")}
+        # A script or an earlier node may write the description as the DAG runs.
+        scripted = any(line.upper().startswith(("SCRIPT", "SUBDAG")) for line in lines)
         folders: dict[str, Path] = {}
         for line in lines:
             words = line.split()
@@ -193,11 +195,8 @@ class NamedFiles:
                 if target.is_file():
                     self._take(words[named], [folder])
                     (self._scan_submit if upper[0] in _DAG_NODES else self._scan_dag)(target, folder)
-                elif upper[0] != "SUBDAG" and words[named] not in inline and words[named][0] not in "{@":
-                    if "NOOP" not in upper and not any(line.upper().startswith("SCRIPT") for line in lines):
-                        raise InputError(
-                            f"{path}: {words[0]} {words[1]}: there is no file {target}. Put it there."
-                        )
+                elif not (scripted or words[named] in inline or words[named][0] in "{@" or "NOOP" in upper):
+                    raise InputError(f"{path}: {words[0]} {words[1]}: there is no file {target}.")
             elif upper[0] in ("SCRIPT", "VARS", "CONFIG"):
                 self._take(line, [base, *(folders[word] for word in words[1:6] if word in folders)])
             elif "=" in line:

@@ -1,5 +1,6 @@
 """A central manager, an access point and execute nodes, each an unprivileged container."""
 
+import os
 import secrets
 import time
 
@@ -161,7 +162,16 @@ class DockerPool(Pool):
         return labels.remove(self.tag)
 
 
+def side_by_side(spec: PoolSpec) -> int:
+    """A pool's load grows with its nodes and its rate. docs/performance.md has the measurements."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    load = (spec.docker.execute_nodes + 2) / 4 * max(0.3, spec.clock / 15)
+    return max(1, min(16, int(cores / load)))
+
+
 class DockerProvider:
+    shared = False
+
     def __init__(self, spec: PoolSpec, progress: machine.Progress) -> None:
         for role in Role:
             NodeSettings(
@@ -170,6 +180,9 @@ class DockerProvider:
         machine.ensure_engine(progress)
         self._spec = spec
         self.image = node_image(spec.docker, spec.clock, progress)
+
+    def side_by_side(self, wanted: int | None) -> int:
+        return wanted or side_by_side(self._spec)
 
     def pool(self, tag: str, change: PoolChange, *, keep: bool = False) -> DockerPool:
         return DockerPool(self._spec, self.image, tag, change, keep=keep)

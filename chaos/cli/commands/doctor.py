@@ -14,8 +14,8 @@ _LEAST_FREE_GIB = 2
 
 def doctor(pool: options.Pool = "default") -> None:
     """Say whether this machine can run a pool, and what to do if not. Changes nothing."""
-    from chaos.engine.runner import side_by_side
     from chaos.pool.docker import build, labels, machine
+    from chaos.pool.docker.pool import side_by_side
     from chaos.pool.spec import load_pool
     from chaos.transports.docker import endpoint, engine
 
@@ -60,3 +60,7 @@ def doctor(pool: options.Pool = "default") -> None:
         else:
             say(True, f"pool {found.tag} ({found.pool}) is {'kept' if found.kept else 'in use'}")
     raise typer.Exit(ExitStatus.PASS if healthy else ExitStatus.BAD_INPUT)
+
+
+def register(app: typer.Typer) -> None:
+    app.command("doctor")(doctor)

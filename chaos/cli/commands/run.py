@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from chaos.cli import options, signals
+from chaos.cli import consent, options, signals
 
 
 def command_line() -> str:
@@ -42,6 +42,7 @@ def run(
     shard: Annotated[str | None, typer.Option(metavar="I/N", help="Run only the Ith of N shares.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan and start nothing.")] = False,
     keep: Annotated[bool, typer.Option("--keep", help="Leave each case's pool up afterwards.")] = False,
+    yes: options.Yes = False,
 ) -> None:
     """Run experiments, each case in a pool of its own."""
     from chaos.engine.plan import plan
@@ -61,6 +62,8 @@ def run(
     with ConsoleProgress(console) as progress:
         with signals.raising():
             prepared = Run(spec, settings, progress)
+        if prepared.shared:
+            consent.ask(spec.name, cases, yes=yes)
         folder = new_run_folder(re.sub(r"\W+", "-", experiments[0].rpartition("/")[2]).strip("-")[:40], out)
         with signals.setting(settings.interrupt):
             result = prepared.execute(cases, folder)
@@ -68,3 +71,7 @@ def run(
     if keep:
         console.print("  kept:   htcondor-chaos shell to look inside, htcondor-chaos down to remove")
     raise typer.Exit(result.exit_status)
+
+
+def register(app: typer.Typer) -> None:
+    app.command("run")(run)

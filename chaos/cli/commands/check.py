@@ -78,3 +78,7 @@ def check(
         subject = "".join(f"\n  read {line}" for line in diagnosis.read[:12]) + more
         verdict = report(diagnosis.findings, subject, as_json=as_json, read=diagnosis.read)
     raise typer.Exit(ExitStatus.of(verdict))
+
+
+def register(app: typer.Typer) -> None:
+    app.command("check")(check)

@@ -4,6 +4,8 @@ import sys
 import textwrap
 import tomllib
 
+import typer
+
 from chaos.model.errors import InputError
 from chaos.model.shipped import builtin_pools
 
@@ -25,3 +27,7 @@ def list_all() -> None:
     print("\nPools")
     for name, path in builtin_pools().items():
         print(f"  {name:<10} {tomllib.loads(path.read_text(encoding='utf-8')).get('description', '')}")
+
+
+def register(app: typer.Typer) -> None:
+    app.command("list")(list_all)

@@ -88,3 +88,10 @@ def heal() -> None:
 
     _exit_if_left(upkeep.heal(print))
     print("Nothing is left to heal.")
+
+
+def register(app: typer.Typer) -> None:
+    app.command("up")(up)
+    app.command("shell")(shell)
+    app.command("down")(down)
+    app.command("heal")(heal)

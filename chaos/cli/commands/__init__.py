@@ -1,0 +1,1 @@
+"""Each module adds its commands in `register(app)`."""
