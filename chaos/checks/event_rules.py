@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from chaos.checks.proofs import proof, shown
-from chaos.logs.event_parser import Damage
+from chaos.logs.batch import Damage
 from chaos.logs.ledger import CLUSTER, Job, Oddity
 from chaos.logs.reader import Log
 from chaos.logs.witness import Witness

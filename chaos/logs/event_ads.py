@@ -23,6 +23,7 @@ _TITLES: dict[int, str] = {
     Code.NODE_EXECUTE: "Node {Node} executing on host: {ExecuteHost}",
     Code.CLUSTER_REMOVE: "Cluster removed\n\tMaterialized {NextProcId} jobs from {NextRow} items.",
 }
+_TYPES = {Code.SUBMIT: "SubmitEvent", Code.TERMINATED: "JobTerminatedEvent", Code.ABORTED: "JobAbortedEvent"}
 
 
 class _Blanks(dict[str, str]):
@@ -73,9 +74,8 @@ def as_text(ad: Mapping[str, Any]) -> tuple[bytes, bytes, bytes] | None:
         not re.fullmatch(stamps.PATTERN, when.encode(errors="replace"))
     ):
         return None
-    kind = ad.get("MyType", "")
-    ends = {Code.TERMINATED: "JobTerminatedEvent", Code.ABORTED: "JobAbortedEvent"}
-    if code in ends and kind not in ("", ends[Code(code)]):
+    kind = ad.get("MyType")
+    if kind and any((kind == name) != (code == number) for number, name in _TYPES.items()):
         return None
     words = _Blanks({name: " ".join(str(value).split()) for name, value in ad.items() if name.isidentifier()})
     text = _TITLES.get(code, "{MyType}").format_map(words).rstrip()

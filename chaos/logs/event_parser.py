@@ -4,17 +4,13 @@ Runs of well-formed text events are taken by one regular expression. Anything el
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from itertools import accumulate, islice, repeat
 from operator import itemgetter
-from typing import Any
 
 from chaos.logs import event_ads, stamps
+from chaos.logs.batch import Batch, Damage, RawEvent
 from chaos.logs.lines import LINE_LIMIT, Line, LineTooLong, bare, daemon_header
-
-RawEvent = tuple[bytes, bytes, bytes]
-"""An event in the text form, its number, and its job id as a header has it: `012.000.000`."""
 
 HEADER = re.compile(rb"(\d{3}) \((-?\d{1,10})\.(-?\d{1,10})\.(-?\d{1,10})\) +(%b)(?: |$)" % stamps.PATTERN)
 
@@ -25,6 +21,7 @@ _WHOLE = re.compile(
     rb"(?:\t.*+\n| .*+\n|\n|[A-Za-z_]\w*+ = .*+\n)*\.\.\.\n)|(?s:.++)" % {b"id": rb"[-0-9][0-9]{2,9}+"}
 )
 _HEADER_HINT = re.compile(rb"\) [0-9][0-9/]")
+_HEADER_REMNANT = re.compile(rb"0\) %b " % stamps.PATTERN)
 _NULS = re.compile(rb"\0+")
 _BODY = re.compile(
     rb"\w+ = |\([01]\) |Usr \d|[\d.]+ +- +[A-Z]|DAG Node: |Code \d+ Subcode|SlotName: "
@@ -36,27 +33,6 @@ _XML_START = re.compile(rb'(?<!">)<c>')
 _MAIL_WIDTHS = range(60, 101)
 _ELLIPSIS = (b"...", "\N{HORIZONTAL ELLIPSIS}".encode())
 _KEPT = 1000
-
-
-@dataclass
-class Damage:
-    kind: str
-    """`stray`, `nul`, `torn`, `unclosed` or `cut`."""
-    start: Line
-    before: bytes = b""
-    """The event that precedes it."""
-    after: bytes = b""
-
-
-@dataclass
-class Batch:
-    events: list[RawEvent] = field(default_factory=list)
-    lines: Iterable[int] = ()
-    """Where each event starts."""
-    other: list[Line] = field(default_factory=list)
-    """The lines that belong to no event."""
-    ads: list[tuple[int, dict[str, Any]]] = field(default_factory=list)
-    """Job ads in XML or JSON, with their lines."""
 
 
 class EventParser:
@@ -203,6 +179,8 @@ class EventParser:
             if not (wrapped or free or _BODY.match(text)) or self._starts_something(text):
                 self._abandon("unclosed")
                 return False
+        if _HEADER_REMNANT.search(text):
+            self._mark("torn", self._open[0])
         self._keep(line)
         return True
 

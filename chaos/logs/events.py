@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from chaos.logs import stamps
-from chaos.logs.event_parser import HEADER, Batch, EventParser
+from chaos.logs.batch import Batch
+from chaos.logs.event_parser import HEADER, EventParser
 from chaos.logs.lines import LineTooLong, text_of
 from chaos.logs.streams import pieces
 from chaos.model.errors import InputError

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from chaos.logs import stamps
-from chaos.logs.event_parser import RawEvent
+from chaos.logs.batch import RawEvent
 from chaos.logs.lines import text_of
 
 SUCCESS = b"(return value 0)"

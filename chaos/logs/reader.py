@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from chaos.logs.batch import Batch, Damage
 from chaos.logs.daemon import DaemonLog
 from chaos.logs.dagman import DagmanLog
-from chaos.logs.event_parser import Batch, Damage, EventParser
+from chaos.logs.event_parser import EventParser
 from chaos.logs.history import HistoryLog
 from chaos.logs.ledger import Ledger
 from chaos.logs.lines import Line, LineTooLong

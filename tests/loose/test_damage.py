@@ -15,7 +15,7 @@ def damaged_logs(draw):
     """A log whose job 2 has no end, with a part overwritten, added, removed or cut off."""
     form = draw(st.sampled_from(w.FORMS))
     codes = draw(st.sampled_from([(0,), (0, 1), (0, 1, 6)]))
-    before, lost, after = (w.log(events, form) for events in (w.life(1), w.life(2, codes), w.life(3)))
+    before, lost, after = (w.log(events, form) for events in (w.life(1), w.life(2, codes), w.life(3, at=9)))
     data = before + lost + after
     start = draw(st.integers(0, len(data)) | st.integers(len(before), len(before + lost)))
     size = draw(st.integers(1, 8) | st.integers(1, 2000))
@@ -27,9 +27,9 @@ def damaged_logs(draw):
         return data[:start] + junk + data[start + len(junk) :]
     if kind == "insert":
         return data[:start] + junk + data[start:]
-    # A log from which the job has vanished without a trace is another log, and a clean one.
+    # At least one of the job's headers must leave a trace, or this is simply another log, and a clean one.
     if kind == "remove":
-        return data[:start] + data[start + min(size, 60) :]
+        return data[:start] + data[start + min(size, 60 if codes[1:] else 15) :]
     return data[: max(start, len(before) + 1)]
 
 
@@ -59,12 +59,14 @@ def test_unexplained_bytes_are_reported_with_their_offset(diagnose, junk, newlin
     [
         (FIRST[:-4] + SECOND, "torn_event"),
         (FIRST[:-40] + SECOND, "torn_event"),
+        (FIRST[:-8] + w.log([w.Ev(0, 2)])[12:], "torn_event"),
+        (FIRST + w.log([w.Ev(0, 2)], "json").replace(b'r": 0', b'r": 8', 1), "unexplained_bytes"),
         (FIRST + SECOND[:-4], "cut_event"),
         (FIRST + SECOND[:-40], "cut_event"),
         (FIRST + SECOND[:10], "unexplained_bytes"),
         (FIRST + w.log(w.life(2), "xml")[:-30], "cut_event"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_broken_event_is_a_doubt(diagnose, data, code):
     findings = diagnose(data)
