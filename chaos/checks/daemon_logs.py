@@ -25,6 +25,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if node == run.access_point:
             logs += [run.read(name) for one in evidence.case.submissions for name in run.dagman_outs(one)]
         hits = [hit for log in logs for hit in log.daemon.hits if not _excused(run, node, hit)]
+        hits = [_weighed(evidence, hit) for hit in hits]
         if evidence.case.shared:
             hits = list(_ours(run, logs, hits))
         hits += [hit for hit in trouble.crash_loops(hits) if not _excused(run, node, hit)]
@@ -56,6 +57,13 @@ def _excused(run: RunLogs, node: NodeRecord, hit: Hit) -> bool:
         for fault in evidence.case.faults
         for excuse in fault.excuses
     )
+
+
+def _weighed(evidence: Evidence, hit: Hit) -> Hit:
+    """Where a fault took a rank away for good, this assertion costs nothing that wasn't lost already."""
+    if hit.entry.code == "parallel_shadow_assertion" and hit.job and evidence.excused(Effect.RERUN, hit.job):
+        return replace(hit, entry=replace(hit.entry, severity=Severity.WARNING, death=False))
+    return hit
 
 
 def _covers(excuse: Excuse, hit: Hit) -> bool:

@@ -1,12 +1,13 @@
 """Follows the event logs and the queue in the background, so that waits end when something happens."""
 
+import contextlib
 import threading
 import time
 from collections import Counter
 from collections.abc import Sequence
 
 from chaos.logs.events import EventFeed
-from chaos.model.case import Ending, FaultRecord
+from chaos.model.case import Ending, FaultRecord, NodeRecord
 from chaos.model.errors import PoolError
 from chaos.model.events import Event
 from chaos.model.snapshot import Ad
@@ -14,7 +15,7 @@ from chaos.pool.live import Pool
 from chaos.scenario.situation import STATE_EVENTS, Situation, Trace
 
 _TICK = 0.05
-_MOST_CHANGES = 40
+_MOST_CHANGES = 24
 """A job that keeps changing state beyond this is going round in circles, which isn't progress."""
 
 
@@ -29,9 +30,12 @@ class Observer:
     def __init__(self, pool: Pool, interrupt: threading.Event) -> None:
         self.width = 1
         self.reads_slots = False
+        self.gate_open = False
         self.deadline = float("inf")
         self.progress = pool.clock.now()
         self._pool, self._interrupt = pool, interrupt
+        self._nodes: list[NodeRecord] = []
+        self._alive_interval = 0.0
         self._feeds: dict[str, EventFeed] = {}
         self._sizes: dict[str, int] = {}
         self._traces: dict[str, Trace] = {}
@@ -42,6 +46,8 @@ class Observer:
         self._threads = [threading.Thread(target=work, daemon=True) for work in (self._tail, self._poll)]
 
     def start(self) -> None:
+        self._nodes = [node.record() for node in self._pool.nodes]
+        self._alive_interval = self._pool.timers.alive_interval
         for thread in self._threads:
             thread.start()
 
@@ -61,8 +67,18 @@ class Observer:
 
     def situation(self, faults: Sequence[FaultRecord] = ()) -> Situation:
         asked, queue, slots = self._answer
-        nodes = [node.record() for node in self._pool.nodes]
-        return Situation(self._pool.clock.now(), nodes, queue, slots, asked, self._traces, self.width, faults)
+        return Situation(
+            self._pool.clock.now(),
+            self._nodes,
+            queue,
+            slots,
+            asked,
+            self._traces,
+            self.width,
+            faults,
+            self.gate_open,
+            self._alive_interval,
+        )
 
     def check_time(self) -> None:
         if self._interrupt.is_set():
@@ -108,17 +124,15 @@ class Observer:
         while not self._closed.is_set():
             self._stale.clear()
             asked, began = pool.clock.now(), time.monotonic()
-            try:
-                queue = pool.access_point.queue()
-            except PoolError:
-                queue = None
-            cost = time.monotonic() - began
-            try:
+            answered, queue, _ = self._answer
+            with contextlib.suppress(PoolError):  # a fault has taken the collector away
                 slots = pool.access_point.slots(pool.machines) if self.reads_slots else None
-            except PoolError:
-                slots = None
-            self._answer = (asked, queue, slots)
+                self._answer = (answered, queue, slots)
+            cost = 0.0
+            with contextlib.suppress(PoolError):  # or the schedd
+                self._answer = (asked, pool.access_point.queue(), self._answer[2])
+                cost = time.monotonic() - began
             self._news.set()
             # A long queue must not keep the schedd busy with our questions.
-            self._closed.wait(min(2.0, max(_TICK, 5 * cost)) if queue else _TICK)
+            self._closed.wait(min(1.0, max(_TICK, 4 * cost)))
             self._stale.wait(0.2)

@@ -149,7 +149,8 @@ class Session:
             if clean or not patient or waited > self.pool.timers.patience:
                 break
             self.observer.check_time()
-            time.sleep(min(1.0, max(_SETTLE_STEP, time.monotonic() - asked, clock.wall(waited) / 5)))
+            cost = min(5.0, time.monotonic() - asked)
+            time.sleep(max(_SETTLE_STEP, cost, min(0.5, clock.wall(waited) / 10)))
         recorder.update(settled=True)
         recorder.note("settle", "the pool is clean" if clean else "the pool isn't clean")
 

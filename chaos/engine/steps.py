@@ -72,7 +72,7 @@ class Steps:
         for node in self._pool.nodes:
             if selector.role in (None, *node.roles) and selector.name in (None, node.name):
                 try:
-                    fault.require(node)
+                    fault.for_node(node).require(node)
                     self._pool.permit(fault.kind, node)
                 except Unsupported as error:
                     reason = error
@@ -126,7 +126,7 @@ class Steps:
         if not self.holds(fault.when, wait) or not (target := self._aim(step, fault)):
             return False
         self._pending.popleft()
-        self._inject(step, fault, target)
+        self._inject(step, fault.for_node(target.node), target)
         return True
 
     def _aim(self, step: int, fault: Fault) -> Target | None:
@@ -149,7 +149,9 @@ class Steps:
         name = f"chaos_{self._pool.tag}_{step}"
         target = Target(self._pool, node, name, victims, self._situation, self._work.job_logs)
         try:
-            return target if fault.aim(target) and not self._refused(step, fault, node) else None
+            return (
+                target if fault.for_node(node).aim(target) and not self._refused(step, fault, node) else None
+            )
         except PoolError as error:
             self._recorder.fault(step, effect=str(error))
             return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass, field, fields
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from chaos.hosts.base import Action, Undo
@@ -46,7 +46,7 @@ class Target:
 
     def excuse(self, effect: Effect, **details: Any) -> Excuse:
         """An excuse that holds on this node while the fault lasts, unless `details` say otherwise."""
-        return Excuse(effect, **{"node": self.node.name, "start": self.start, "end": self.end} | details)
+        return replace(Excuse(effect, self.node.name, start=self.start, end=self.end), **details)
 
     def for_victims(self, *effects: Effect) -> list[Excuse]:
         return [Excuse(effect, job=job, start=self.start) for effect in effects for job in self.victims]
@@ -113,6 +113,10 @@ class Fault(ABC):
 
     def change(self) -> PoolChange:
         return PoolChange()
+
+    def for_node(self, node: Node) -> Fault:
+        """The fault that does this one's work on that node's system."""
+        return self
 
     def require(self, node: Node) -> None:
         """Raise Unsupported if it can't be done to this node."""

@@ -5,14 +5,18 @@ from __future__ import annotations
 import signal
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from chaos.faults.base import ACCESS_POINT, BUSY_NODE, Fault, Target, one_of, outage_excuses
 from chaos.hosts.base import Undo
+from chaos.model.errors import Unsupported
 from chaos.model.excuses import Effect, Excuse
 from chaos.model.snapshot import Process
 from chaos.scenario import nodes
 from chaos.scenario.nodes import Selector
+
+if TYPE_CHECKING:
+    from chaos.pool.live import Node
 
 _HOMES = {
     "master": BUSY_NODE,
@@ -113,6 +117,9 @@ class KillDaemon(DaemonFault):
             yield target.excuse(
                 Effect.SIGNAL, daemon=self.daemon, pid=process.pid, signal=self.sent.value, end=end
             )
+            if target.node.host.os == "windows":  # which logs an exit status, never the signal
+                deaths = ("daemon_exit", "daemon_killed", "starter_killed", "procd_died")
+                yield from target.messages(*deaths, daemon=self.daemon, pid=process.pid, end=end)
         if self.daemon == "shadow":
             # The starter lives on until it is told that its claim has a new job or none.
             yield from target.for_victims(Effect.OVERLAP)
@@ -161,6 +168,10 @@ class RestartDaemon(DaemonFault):
     kind: ClassVar[str] = "restart_daemon"
     daemons: ClassVar[Iterable[str]] = tuple(name for name in _HOMES if name != "procd")
     fast: bool = False
+
+    def require(self, node: Node) -> None:
+        if node.host.os == "windows" and self.daemon not in _LISTED:
+            raise Unsupported(f"Windows has no signal that would restart a {self.daemon}")
 
     def aim(self, target: Target) -> bool:
         if self.daemon != "master":

@@ -105,7 +105,7 @@ class UnwritableLog(Fault):
         return None if any(writable) else "the jobs' owner can't write their event log"
 
     def recovered(self, target: Target) -> bool:
-        return target.notes["modes"].items() <= self._modes(target).items()
+        return self._modes(target).items() >= dict(target.notes["modes"]).items()
 
 
 @dataclass(frozen=True)

@@ -67,6 +67,10 @@ CATALOGUE = (
     Entry("starter_error", WARNING, "passed on an error from the execute node",
           "The starter couldn't run the job. Its StarterLog has the cause.",
           (_except(f"Error from {_REST}"),)),
+    Entry("parallel_shadow_assertion", ERROR, "failed an assertion on losing the starter of a rank",
+          "A bug in HTCondor: a parallel job's shadow can't reconnect to one rank, so even a brief network "
+          "outage restarts the whole job.",
+          (("nextResourceToStart", r"Assertion ERROR on \( ?nextResourceToStart == numNodes"),), death=True),
     Entry("assertion", ERROR, "failed an assertion",
           "This is a bug in HTCondor. Keep the log and any core file, and report it with the version.",
           (("Assertion ERROR on", r'Assertion ERROR on (?P<detail>\([^"]{0,300})(?<! )'),),
@@ -214,6 +218,7 @@ _KNOWN_BUGS = (
     ("assertion", rb"allocations->insert|\(success\).*dedicated_scheduler", "parallel_reconnect_assert"),
     ("assertion", rb"all_matches->insert|\(success1\).*dedicated_scheduler", "parallel_missing_node"),
     ("exception", rb"\(File exists\) opening per-job history file", "history_crash_loop"),
+    ("parallel_shadow_assertion", b"", "parallel_lost_starter"),
     ("procd_register_failed", b"", "multi_startd_procd"),
     ("procd_family_lost", b"", "suspend_lost_family"),
     ("event_not_written", b"", "dag_lost_event"),

@@ -95,6 +95,8 @@ class Attempt:
     alive: tuple[tuple[float, float], ...]
     """The spans in which it was making progress."""
     completed: bool
+    inherited: bool = False
+    """On Windows, it found an earlier job's mark in its registry hive."""
 
 
 @dataclass(frozen=True)

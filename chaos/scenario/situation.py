@@ -43,15 +43,17 @@ class Situation:
     now: float
     nodes: Sequence[NodeRecord] = ()
     queue: Sequence[Ad] | None = None
-    """None while the schedd doesn't answer."""
+    """The schedd's latest answer. None if it has never given one."""
     slots: Sequence[Ad] | None = None
     asked: float = 0
-    """When the queue and the slots were asked for."""
+    """When that answer was asked for."""
     traces: Mapping[str, Trace] = field(default_factory=dict)
     width: int = 1
     """How many jobs can be at the gate at once."""
     faults: Sequence[FaultRecord] = ()
     """The steps that have landed."""
+    gate_open: bool = False
+    alive_interval: float = 0
 
     def trace(self, job: str) -> Trace:
         return self.traces.get(job, Trace())

@@ -6,6 +6,7 @@ fault itself in `until=`, and those of the step before in `when=`.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields, replace
+from typing import ClassVar
 
 from chaos.model.case import FaultRecord
 from chaos.model.events import Code
@@ -162,34 +163,80 @@ class jobs_idle(Trigger):
 
 
 @dataclass(frozen=True)
-class leases_renewed(Trigger):
-    """The schedd has recorded a lease renewal for every proc of every running job."""
+class jobs_suspended(Trigger):
+    """The schedd shows a job as suspended."""
+
+    def holds(self, situation: Situation, wait: Wait) -> bool:
+        suspended = any(ad["JobStatus"] == JobStatus.SUSPENDED for ad in situation.jobs)
+        return situation.asked >= wait.since and suspended
+
+
+@dataclass(frozen=True)
+class leases_recorded(Trigger):
+    """The schedd has committed a lease renewal for every proc of every running job, so each can reconnect."""
 
     def holds(self, situation: Situation, wait: Wait) -> bool:
         clusters = {ad["ClusterId"] for ad in situation.running}
-        procs = [ad for ad in situation.queue or () if ad["ClusterId"] in clusters]
-        return bool(procs) and all("LastJobLeaseRenewal" in ad for ad in procs)
+        procs = [
+            ad
+            for ad in situation.queue or ()
+            if ad["ClusterId"] in clusters and ad["JobStatus"] != JobStatus.IDLE
+        ]
+        if not procs or not all("LastJobLeaseRenewal" in ad for ad in procs):
+            return False
+        # Renewals reach the queue's log only with the next round of keep-alives.
+        return situation.now > wait.marks.setdefault(self, situation.now) + situation.alive_interval + 1
 
 
 @dataclass(frozen=True)
-class victims_logged(Trigger):
-    """Every victim has logged this event number since the fault."""
-
-    code: int
+class gate_open(Trigger):
+    """Lets the jobs go on and finish."""
 
     def holds(self, situation: Situation, wait: Wait) -> bool:
-        victims = wait.victims(situation)
-        return bool(victims) and all(trace.since(wait.injected, self.code) for trace in victims)
+        return situation.gate_open
+
+    def opens_gate(self, situation: Situation, wait: Wait) -> bool:
+        return True
 
 
 @dataclass(frozen=True)
-class victims_rerun(Trigger):
-    """Every victim has started again, or ended."""
+class _VictimsLogged(Trigger):
+    """Since the fault, each victim has logged one of `codes`, or has ended."""
+
+    codes: ClassVar[tuple[Code, ...]]
 
     def holds(self, situation: Situation, wait: Wait) -> bool:
         return all(
-            trace.ended or trace.since(wait.injected, Code.EXECUTE) for trace in wait.victims(situation)
+            trace.ended or trace.since(wait.injected, *self.codes) for trace in wait.victims(situation)
         )
+
+
+@dataclass(frozen=True)
+class victims_disconnected(_VictimsLogged):
+    """Every victim's shadow has lost its starter."""
+
+    codes = (Code.DISCONNECTED, Code.SHADOW_EXCEPTION, Code.EVICTED)
+
+
+@dataclass(frozen=True)
+class victims_reconnected(_VictimsLogged):
+    """Every victim has reconnected, or failed to and started again."""
+
+    codes = (Code.RECONNECTED, Code.EXECUTE)
+
+
+@dataclass(frozen=True)
+class victims_continued(_VictimsLogged):
+    """Every victim runs again after its suspension."""
+
+    codes = (Code.UNSUSPENDED, Code.EXECUTE)
+
+
+@dataclass(frozen=True)
+class victims_rerun(_VictimsLogged):
+    """Every victim has started again."""
+
+    codes = (Code.EXECUTE,)
 
     def opens_gate(self, situation: Situation, wait: Wait) -> bool:
         # Once the victims are idle again, the other jobs may be holding the only slots left.
@@ -199,21 +246,13 @@ class victims_rerun(Trigger):
 
 
 @dataclass(frozen=True)
-class victims_exit(Trigger):
-    """Opens the gate, and holds once every victim has left its slot, however it did."""
+class victims_gone(gate_open):
+    """Lets the jobs go on, and holds once the victims have left the queue."""
 
     def holds(self, situation: Situation, wait: Wait) -> bool:
-        victims = wait.fault.victims if wait.fault else [job_id(ad) for ad in situation.jobs]
-        stopped = (Code.EVICTED, Code.SHADOW_EXCEPTION, Code.HELD, Code.TERMINATED, Code.ABORTED)
-        answered = situation.queue is not None and situation.asked >= wait.since
-        queued = {job_id(ad) for ad in situation.jobs if ad["JobStatus"] != JobStatus.HELD}
-        return all(
-            situation.trace(job).since(wait.injected, *stopped) or (answered and job not in queued)
-            for job in victims
-        )
-
-    def opens_gate(self, situation: Situation, wait: Wait) -> bool:
-        return True
+        queued = {job_id(ad) for ad in situation.jobs}
+        left = queued.isdisjoint(wait.fault.victims) if wait.fault else not queued
+        return situation.queue is not None and situation.asked >= wait.since and left
 
 
 @dataclass(frozen=True)
@@ -253,13 +292,6 @@ class step_undone(Trigger):
         return any(fault.step == self.step and fault.undone for fault in situation.faults)
 
 
-def victims_disconnected() -> Trigger:
-    return victims_logged(Code.DISCONNECTED.value)
-
-
-def victims_reconnected() -> Trigger:
-    return victims_logged(Code.RECONNECTED.value)
-
-
-def victims_suspended() -> Trigger:
-    return victims_logged(Code.SUSPENDED.value)
+def jobs_settled() -> Trigger:
+    """The jobs run, and the schedd has written down what it needs to reconnect to them."""
+    return jobs_running().then(leases_recorded())

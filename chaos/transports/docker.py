@@ -28,8 +28,11 @@ class NoEngine(InputError):
     pass
 
 
-def engine() -> docker.APIClient:
-    """This thread's client. Threads that share one evict each other's connections."""
+def engine() -> Any:
+    """This thread's `docker.APIClient`, whose published types are too patchy to use.
+
+    Threads that share a client evict each other's connections.
+    """
     client: docker.APIClient | None = getattr(_clients, "client", None)
     if client is None:
         try:

@@ -12,8 +12,6 @@ class Parallel(GatedWorkload):
     kind: ClassVar[str] = "parallel"
     ranks: int = 2
     procs: int = 1
-    reconnect: bool = False
-    """Give it the pool's job lease. A shadow that then loses a starter asserts: known_bugs/parallel_lost_starter."""
 
     @property
     def slots_needed(self) -> int:
@@ -26,8 +24,6 @@ class Parallel(GatedWorkload):
             # By default the others are killed when rank 0 exits, and would return no token.
             "My.ParallelShutdownPolicy": '"WAIT_FOR_ALL"',
         }
-        if not self.reconnect:
-            commands["job_lease_duration"] = 0
         description = self.description(site, "rank$(Node)", gate="1", queue=self.procs, more=commands)
         return Bundle(
             self.files(site) | {"parallel.sub": description},

@@ -7,7 +7,7 @@ from chaos.hosts.remote.serve import operation
 try:
     import htcondor2 as htcondor
 except ImportError:  # 23.0 and older
-    import htcondor  # type: ignore[no-redef]
+    import htcondor
 
 Ads = List[Dict[str, Any]]
 

@@ -77,11 +77,11 @@ class Labelled:
 
 
 def _containers(label: str) -> list[dict[str, Any]]:
-    return engine().containers(all=True, filters={"label": label})
+    return list(engine().containers(all=True, filters={"label": label}))
 
 
 def _networks(label: str) -> list[dict[str, Any]]:
-    return engine().networks(filters={"label": label})
+    return list(engine().networks(filters={"label": label}))
 
 
 def _volumes(label: str) -> list[dict[str, Any]]:

@@ -18,9 +18,9 @@ _SUBNETS = list(IPv4Network("10.213.0.0/16").subnets(new_prefix=24))
     stop=stop_after_attempt(50),
     reraise=True,
 )
-def create_network(name: str, labels: Mapping[str, str]) -> IPv4Network:
+def create_network(name: str, labels: Mapping[str, str], *, internal: bool = True) -> IPv4Network:
     """Fixed addresses need a named subnet, and only the engine knows for sure which are free."""
     subnet = random.SystemRandom().choice(_SUBNETS)
     ipam = IPAMConfig(pool_configs=[IPAMPool(subnet=str(subnet))])
-    engine().create_network(name, internal=True, ipam=ipam, labels=dict(labels))
+    engine().create_network(name, internal=internal, ipam=ipam, labels=dict(labels))
     return subnet

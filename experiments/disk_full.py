@@ -1,0 +1,22 @@
+"""A disk fills while jobs finish, and is then freed.
+
+Daemons may exit and jobs may fail or go on hold while it is full. HTCondor promises that afterwards the
+queue is intact, every daemon is back, and nothing is left behind.
+"""
+
+from chaos import Case, Experiment, faults, when, workloads
+
+full = when.gate_open().then(when.after(15))
+
+experiment = Experiment(
+    cases={
+        f"{disk.lower()}-{workload.kind}": Case([workload], [faults.FillDisk(disk, until=full)])
+        for disk, chosen in {
+            "EXECUTE": [workloads.Vanilla(), workloads.Parallel(), workloads.Dag.diamond(retries=3)],
+            "SPOOL": [workloads.Vanilla(), workloads.Dag.diamond()],
+            "LOG": [workloads.Vanilla()],
+            "EVENT_LOG": [workloads.Vanilla()],
+        }.items()
+        for workload in chosen
+    }
+)
