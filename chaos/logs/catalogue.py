@@ -71,6 +71,10 @@ CATALOGUE = (
           "A bug in HTCondor: a parallel job's shadow can't reconnect to one rank, so even a brief network "
           "outage restarts the whole job.",
           (("nextResourceToStart", r"Assertion ERROR on \( ?nextResourceToStart == numNodes"),), death=True),
+    Entry("parallel_shadow_assertion", ERROR, "failed an assertion on losing a node of a parallel job",
+          "This is a bug in HTCondor: the shadow starts its nodes again when it tries to reconnect to one. "
+          "The job goes back to the queue and starts afresh.",
+          (("nextResourceToStart", r"Assertion ERROR on \(nextResourceToStart == numNodes\)"),), timing=False),
     Entry("assertion", ERROR, "failed an assertion",
           "This is a bug in HTCondor. Keep the log and any core file, and report it with the version.",
           (("Assertion ERROR on", r'Assertion ERROR on (?P<detail>\([^"]{0,300})(?<! )'),),
@@ -106,6 +110,11 @@ CATALOGUE = (
     Entry("procd_error", ERROR, "got an error from the procd",
           "Processes may go untracked. ProcLog has the procd's side.",
           (("from ProcD: ERROR:", r'(?<!"unregister_family") operation from ProcD: ERROR:'),)),
+    Entry("minor_event_not_written", WARNING, "couldn't write an event about a reconnection",
+          "Nothing waits for these events. A parallel job's shadow can't compose them when it doesn't know "
+          "the slot's name.",
+          (("formatBody() called without", r"Job(?:Disconnected|Reconnected|ReconnectFailed)Event::formatBody"),
+           ("Unable to log ULOG_JOB_", r"Unable to log ULOG_JOB_(?:DIS|RE)CONNECT")), timing=False),
     Entry("event_not_written", ERROR, "couldn't write a job event",
           "The event is lost, and DAGMan or condor_wait may wait for it for ever. Check the event log's "
           "permissions, free space and file server.",
@@ -156,6 +165,11 @@ CATALOGUE = (
     Entry("child_hung", ERROR, "killed a child that had hung",
           "The child sent no keep-alive in time. The end of its own log shows where it was stuck.",
           (("appears hung! Killing it hard", rf"(?:pid {_PID} )?appears hung! Killing it hard"),)),
+    Entry("starter_slow_to_stop", WARNING, "didn't stop its job in time, so the startd killed both",
+          "It was busy or blocked for KILLING_TIMEOUT, and had no chance to clean up. The end of its "
+          "StarterLog shows what it was waiting for.",
+          (("request to hardkill", rf"starter \(pid {_PID}\) is not responding to the request to hardkill"),),
+          about="starter"),
     Entry("daemon_killed", ERROR, "died of a signal",
           "For signal 9, look for the out-of-memory killer in the kernel's log. For others, its own log "
           "should have a stack dump.",

@@ -35,6 +35,9 @@ _NEEDLES = {needle for needle, _, _ in _MATCHERS} | {
 }
 _HTCONDOR = (b"condor_", b"CONDOR_", b"htcondor[", b"(pid:", b"(D_", b"DaemonCore", b"Shadow pid", b"DAGMan")
 _NATIVE_STAMP = re.compile(rb"\d\d?/\d\d?[/ ]")
+_KILLS = ("child_hung", "starter_slow_to_stop")
+_DEATHS = ("shadow_killed", "starter_killed")
+_SIGKILL = 9
 _SHOWN = 2500
 
 
@@ -82,6 +85,7 @@ class DaemonLog:
         self._daemon = self._named
         self._pid: int | None = None
         self._job: str | None = None
+        self._killed: set[int | None] = set()
         self._master_up = False
         self._familiar = False
 
@@ -113,6 +117,7 @@ class DaemonLog:
         text = message.text[:_SHOWN]
         if banner := _BANNER.search(text):
             self._familiar = True
+            self._killed.clear()
             self._daemon, self._pid, self._job = banner[1].decode().lower(), None, None
             if self._daemon == "master":
                 if self._master_up:
@@ -158,4 +163,10 @@ class DaemonLog:
             caught = self.hits[-1]
             if caught.entry is entry and b"Caught signal" in caught.text and hit.line - caught.line <= 2:
                 hit = replace(hit, signal=self.hits.pop().signal)
+        if entry.code in _KILLS:
+            self._killed.add(pid)
+        elif entry.code in _DEATHS and signal == _SIGKILL and pid in self._killed:
+            # The parent has just said that it would do this, and that line is the finding.
+            self._killed.remove(pid)
+            return
         self.hits.append(hit)

@@ -119,3 +119,27 @@ def test_a_failure_file_is_excused_though_it_has_no_year_or_no_time(findings, he
     )
     assert outcome(findings(logs)) == [("log_write_failed", "error")]
     assert findings(logs, excuses=[excuse]) == []
+
+
+# From a run on 25.14.1, shortened.
+UNCOMPOSED_EVENT = b"""\
+12/25/26 10:57:22 (2.0) (152): Reconnect FAILED: Reconnect is not supported
+12/25/26 10:57:22 (2.0) (152): JobReconnectFailedEvent::formatBody() called without startd_name\
+12/25/26 10:57:22 (2.0) (152): WARNING: WriteUserLog::writeEvent user doWriteEvent() failed on normal log x
+12/25/26 10:57:22 (2.0) (152): Unable to log ULOG_JOB_RECONNECT_FAILED event
+"""
+ESCALATION = b"""\
+12/25/26 11:00:28 slot1_1[2.0]: starter (pid 64) is not responding to the request to hardkill its job.
+12/25/26 11:00:30 slot1_1[2.0]: Could not read job ClassAd update from starter, assuming final_update
+12/25/26 11:00:30 Starter pid 64 died on signal 9 (signal 9 (Killed))
+"""
+
+
+def test_a_reconnect_event_that_the_shadow_cannot_compose_is_no_lost_end(findings):
+    assert outcome(findings({"ShadowLog": UNCOMPOSED_EVENT})) == [("minor_event_not_written", "warning")]
+
+
+def test_a_starter_that_the_startd_killed_did_not_crash(findings):
+    assert outcome(findings({"StartLog": ESCALATION})) == [("starter_slow_to_stop", "warning")]
+    another = ESCALATION.replace(b"pid 64 died", b"pid 65 died")
+    assert ("starter_killed", "error") in outcome(findings({"StartLog": another}))

@@ -170,7 +170,10 @@ STACK_DUMP = (
 TROUBLE = {
     "lost_peer": 'ERROR "Assertion ERROR on (result)" at line 9 in file ./src/NTreceivers.cpp',
     "starter_error": 'ERROR "Error from slot1_1@ep1: Failed to open x" at line 5 in file pseudo_ops.cpp',
+    "parallel_shadow_assertion": 'ERROR "Assertion ERROR on (nextResourceToStart == numNodes)" at line 358',
     "assertion": ASSERTION,
+    "minor_event_not_written": "Unable to log ULOG_JOB_RECONNECT_FAILED event",
+    "starter_slow_to_stop": "starter (pid 64) is not responding to the request to hardkill its job.",
     "job_queue_corrupt": "Error: corrupt log record 7 occurred inside closed transaction, recovery failed",
     "job_queue_write_failed": 'ERROR "flush to /spool/job_queue.log failed, errno = 28" at line 1 in file a',
     "procd_died": "procd (pid = 20) exited unexpectedly with status 9",
