@@ -36,6 +36,7 @@ RECORD_CHECKS: tuple[Check, ...] = (
     dag.check,
     daemon_logs.check,
     daemons.closing_canary,
+    profiles.history,
     accounting.check,
 )
 

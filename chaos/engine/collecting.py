@@ -85,6 +85,13 @@ def collect_job_files(pool: Pool, submitted: Submitted, folder: Path) -> list[Pa
 def collect_attempts(node: Node, tag: str) -> list[Attempt]:
     return [
         Attempt(
-            r["task"], r["job"], node.name, r["pid"], tuple((a, b) for a, b in r["alive"]), r["completed"], r.get("inherited", False))
+            r["task"],
+            r["job"],
+            node.name,
+            r["pid"],
+            tuple((a - node.skew, b - node.skew) for a, b in r["alive"]),
+            r["completed"],
+            r.get("inherited", False),
+        )
         for r in node.host.attempts(tag)
     ]

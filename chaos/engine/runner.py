@@ -12,6 +12,7 @@ from pathlib import Path
 
 from chaos.engine.plan import PlannedCase
 from chaos.engine.session import Session
+from chaos.engine.submitting import nodes_for
 from chaos.model import stored
 from chaos.model.case import CaseRecord, Entry
 from chaos.model.errors import InputError, Unsupported
@@ -156,6 +157,8 @@ class Run:
         skipped = None
         try:
             with session.guarded():
+                for workload in planned.workloads:
+                    nodes_for(pool, workload)  # a skip needs no pool
                 session.steps.schedule(planned.steps)
                 session.begin(timeout=options.timeout)
                 with session.recorder.phase("submit"):

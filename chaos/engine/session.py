@@ -99,7 +99,7 @@ class Session:
         with recorder.phase("baseline"):
             self._before = take_snapshot(pool)
             stored.save(snapshot_file(recorder.folder, "before"), self._before)
-        self.work.free_slots = max(1, _free_slots(self._before, pool))
+        self.work.slots = self._before.slots or ()
 
     def _prepare(self, node: Node) -> None:
         stored.save(config_file(self.recorder.folder, node.name), node.facts.config)
@@ -160,6 +160,8 @@ class Session:
         try:
             self.steps.undo_all()
             self.steps.retract_late_faults()
+            for problem in self.pool.problems:
+                recorder.problem(problem)
             with recorder.phase("collect"), self.guarded():
                 self._collect()
         finally:
@@ -191,7 +193,11 @@ class Session:
 
     def _collect(self) -> None:
         pool, recorder, folder = self.pool, self.recorder, self.recorder.folder
-        reached = [node for node in pool.nodes if node.facts.version]
+        reached = [
+            node
+            for node in pool.nodes
+            if node.facts.version and (node.name in self._log_sizes or not pool.shared)
+        ]
         if self._before:
             if not recorder.record.settled:
                 self._look()
@@ -219,15 +225,3 @@ class Session:
         recorder.update(
             files=sizes, attempts=tuple(attempts), problems=(*recorder.record.problems, *problems)
         )
-
-
-def _free_slots(snapshot: Snapshot, pool: Pool) -> int:
-    """One-core jobs that fit, counting the slot that the canary is just leaving."""
-    owner = pool.access_point.owner
-    return sum(
-        int(ad.get("Cpus", 1)) if ad.get("PartitionableSlot") or ad.get("DynamicSlot") else 1
-        for ad in snapshot.slots or ()
-        if not pool.shared
-        or ad.get("State") == "Unclaimed"
-        or ad.get("RemoteOwner", "").partition("@")[0] == owner
-    )

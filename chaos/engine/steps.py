@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from chaos.engine import lag
-from chaos.engine.journal import Journal, carry_out
 from chaos.engine.observer import Observer
 from chaos.engine.probing import take_snapshot
 from chaos.engine.recorder import Recorder
@@ -22,6 +21,7 @@ from chaos.model.events import Code
 from chaos.model.evidence import snapshot_file
 from chaos.model.excuses import Effect
 from chaos.pool.forming import holds_within
+from chaos.pool.journal import Journal, carry_out
 from chaos.pool.live import Node, Pool
 from chaos.scenario.situation import Situation
 from chaos.scenario.when import Trigger, Wait

@@ -1,13 +1,13 @@
 """A case's jobs: their submission, their gate, and the wait for their end."""
 
 import contextlib
+from collections.abc import Sequence
 
 from chaos.engine.observer import Observer
 from chaos.engine.recorder import Recorder
-from chaos.engine.submitting import Submitted, submit
+from chaos.engine.submitting import Submitted, nodes_for, submit
 from chaos.model.case import Ending, Role
 from chaos.model.errors import PoolError, Unsupported
-from chaos.model.events import Code
 from chaos.model.excuses import Effect
 from chaos.model.snapshot import Ad, JobStatus, job_id
 from chaos.pool.live import Node, Pool, each
@@ -21,7 +21,8 @@ _MOST_RELEASES = 3
 class Work:
     def __init__(self, pool: Pool, recorder: Recorder, observer: Observer) -> None:
         self.submitted: list[Submitted] = []
-        self.free_slots = 1
+        self.slots: Sequence[Ad] = ()
+        """As they were at the baseline."""
         self._pool, self._recorder, self._observer = pool, recorder, observer
         self._submitted_at = 0.0
         self._gate_opened: float | None = None
@@ -31,30 +32,40 @@ class Work:
     def job_logs(self) -> list[str]:
         return [log for submitted in self.submitted for log in submitted.job_logs]
 
+    def _free_slots(self, workload: Workload) -> int:
+        """How many of its jobs fit at the baseline, counting the slot that the canary was just leaving."""
+        pool = self._pool
+        machines = {node.machine.lower() for node in nodes_for(pool, workload)}
+        free = (
+            ad
+            for ad in self.slots
+            if not pool.shared
+            or ad.get("State") == "Unclaimed"
+            or ad.get("RemoteOwner", "").partition("@")[0] == pool.access_point.owner
+        )
+        cores = (
+            int(ad.get("Cpus", 1)) if ad.get("PartitionableSlot") or ad.get("DynamicSlot") else 1
+            for ad in free
+            if ad["Machine"].lower() in machines
+        )
+        return max(1, sum(cores))
+
     def submit(self, workload: Workload) -> None:
-        if workload.slots_needed > self.free_slots:
-            raise Unsupported(
-                f"{workload} needs {workload.slots_needed} slots, and the pool has {self.free_slots} free"
-            )
+        if workload.slots_needed > (free := self._free_slots(workload)):
+            raise Unsupported(f"{workload} needs {workload.slots_needed} slots, and the pool has {free} free")
         taken = [one.record.name for one in self.submitted]
         name = workload.kind if workload.kind not in taken else f"{workload.kind}-{len(taken) + 1}"
         submitted = submit(self._pool, workload, name)
         self.submitted.append(submitted)
         self._submitted_at = self._pool.clock.now()
         self._observer.follow(submitted.job_logs[0])
-        spare = self.free_slots - sum(one.workload.slots_needed - 1 for one in self.submitted)
+        spare = free - sum(one.workload.slots_needed - 1 for one in self.submitted)
         self._observer.width = max(1, min(spare, sum(one.workload.width for one in self.submitted)))
         self._recorder.update(submissions=tuple(one.record for one in self.submitted))
         self._recorder.note("submit", f"{workload} is cluster {submitted.record.cluster}")
 
     def live(self, situation: Situation) -> list[str]:
-        """The jobs that run, or else those that wait. While the schedd is away, their logs decide."""
-        if situation.queue is None:
-            return [
-                job
-                for job, trace in situation.traces.items()
-                if not trace.ended and trace.since(0, Code.EXECUTE)
-            ]
+        """The jobs that run, or else those that wait."""
         return [
             job_id(ad) for ad in situation.running or situation.jobs if not situation.trace(job_id(ad)).ended
         ]
@@ -72,6 +83,7 @@ class Work:
             self._recorder.note("gate", "the jobs may finish")
             self._observer.note_progress()
             self.reopen_gate(skip=skip)
+            self._observer.gate_open = True
 
     def reopen_gate(self, *, skip: frozenset[str] = frozenset()) -> None:
         """For nodes that were away when the gate opened."""

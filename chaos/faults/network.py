@@ -9,14 +9,18 @@ from abc import abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from ipaddress import IPv4Address
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from chaos.faults.base import BUSY_NODE, Fault, Target, one_of, outage_excuses
+from chaos.faults.windows import BlockPorts
 from chaos.hosts.base import Undo
 from chaos.model.errors import InputError
 from chaos.model.excuses import Effect, Excuse
 from chaos.scenario.changes import PoolChange
 from chaos.scenario.nodes import Selector
+
+if TYPE_CHECKING:
+    from chaos.pool.live import Node
 
 _REMOTE_LOGIN = "tcp dport 22 accept; tcp sport 22 accept"
 
@@ -35,7 +39,9 @@ class _NetworkFault(Fault):
             else [node.name for node in target.pool.nodes]
         )
         peers = [target.pool.node(name) for name in names if name != target.node.name]
-        target.notes["peers"] = sorted({str(IPv4Address(peer.address)) for peer in peers})
+        target.notes["peers"] = sorted(
+            {str(IPv4Address(target.pool.address_of(peer, seen_from=target.node))) for peer in peers}
+        )
         target.notes["names"] = ", ".join(peer.name for peer in peers)
         return bool(peers)
 
@@ -83,6 +89,11 @@ class Partition(_FirewallFault):
         super().__post_init__()
         one_of("how", self.how, ("drop", "reject"))
         one_of("direction", self.direction, ("both", "in", "out"))
+
+    def for_node(self, node: Node) -> Fault:
+        if node.host.os == "windows" and self.direction == "both":
+            return BlockPorts(self.node, self.peer, when=self.when, until=self.until)
+        return self
 
     def _rules(self, chain: str, match: str) -> str:
         cut = self.direction in ("both", chain.removesuffix("put"))

@@ -20,6 +20,10 @@ class Unsupported(ChaosError):
     """This pool can't host the case, which is skipped."""
 
 
+class LeftBehind(ChaosError):
+    """Something of an earlier run is still on the pool. Exit status 4."""
+
+
 def nearest(word: str, known: Iterable[str]) -> str:
     """A sentence that suggests the closest known word, or lists them all."""
     choices = sorted(known)

@@ -246,6 +246,16 @@ class victims_rerun(_VictimsLogged):
 
 
 @dataclass(frozen=True)
+class victims_exit(_VictimsLogged):
+    """Lets the jobs go on, and holds once every victim has left its slot, however it did."""
+
+    codes = (Code.EVICTED, Code.SHADOW_EXCEPTION, Code.HELD)
+
+    def opens_gate(self, situation: Situation, wait: Wait) -> bool:
+        return True
+
+
+@dataclass(frozen=True)
 class victims_gone(gate_open):
     """Lets the jobs go on, and holds once the victims have left the queue."""
 

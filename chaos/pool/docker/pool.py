@@ -37,6 +37,8 @@ _DISKS = {
 
 
 class DockerPool(Pool):
+    _internal = True
+
     def __init__(self, spec: PoolSpec, image: Image, tag: str, change: PoolChange, *, keep: bool) -> None:
         super().__init__(tag, PoolClock(1 if change.real_clock else spec.clock))
         self._spec, self._image, self._change = spec, image, change
@@ -56,6 +58,10 @@ class DockerPool(Pool):
 
     def _container(self, node: str) -> str:
         return f"chaos-{self.tag}-{node}"
+
+    def _ports(self, node: Node) -> dict[int, tuple[str, int]]:
+        """The node's ports to publish, and where. Only remote execute nodes need any."""
+        return {}
 
     def _mounts(self, node: Node) -> list[Mount]:
         return [
@@ -99,9 +105,11 @@ class DockerPool(Pool):
             environment={"TZ": "UTC"},
             labels=self._labels | {labels.NODE: node.name},
             use_config_proxy=False,
+            ports=list(self._ports(node)),
             healthcheck={"test": ["NONE"]},
             host_config=client.create_host_config(
                 network_mode=self._network,
+                port_bindings=self._ports(node),
                 cap_add=["NET_ADMIN"],
                 mounts=self._mounts(node),
                 extra_hosts={
@@ -146,7 +154,7 @@ class DockerPool(Pool):
 
         self.clock.epoch = int(time.time())
         try:
-            subnet = create_network(self._network, self._labels)
+            subnet = create_network(self._network, self._labels, internal=self._internal)
             for index, node in enumerate(self.nodes):
                 node.address = str(subnet[10 + index])
             self._hold_small_disks()
