@@ -36,6 +36,8 @@ class Node:
     address: str
     power: Power | None = None
     facts: Facts = field(default_factory=lambda: Facts("", {}, 0, 0))
+    skew: float = 0
+    """How far its clock is ahead of pool time."""
 
     @property
     def machine(self) -> str:
@@ -85,7 +87,7 @@ class Node:
 
 
 class Pool(ABC):
-    """Made without touching anything. `teardown` is due once `bring_up` has been called, even if it failed."""
+    """Made without touching anything. `teardown` is due after `bring_up`, even if that failed."""
 
     shared = False
     access_point: AccessPoint
@@ -97,6 +99,8 @@ class Pool(ABC):
         self.clock = clock
         self.nodes: list[Node] = []
         self.overrides: tuple[Override, ...] = ()
+        self.problems: list[str] = []
+        """What happened behind the case's back, and rules out a pass."""
 
     @abstractmethod
     def bring_up(self) -> None:
@@ -118,10 +122,13 @@ class Pool(ABC):
         return None
 
     def arm(self, name: str, undo: Sequence[Undo], seconds: float) -> None:  # noqa: B027
-        """Called after the undo is journaled and before the fault, which should be over in `seconds` of wall time."""
+        """Called between journal and fault. The fault should be over in `seconds` of wall time."""
 
     def disarm(self, name: str, undo: Sequence[Undo]) -> None:  # noqa: B027
         """Called once the undo is done."""
+
+    def address_of(self, node: Node, *, seen_from: Node) -> str:
+        return node.address
 
     def with_role(self, role: Role) -> list[Node]:
         return [node for node in self.nodes if role in node.roles]
@@ -134,8 +141,13 @@ class Pool(ABC):
         return self.with_role(Role.SUBMIT)[0]
 
     @property
+    def job_nodes(self) -> list[Node]:
+        """The execute nodes that this case's jobs may use."""
+        return self.with_role(Role.EXECUTE)
+
+    @property
     def machines(self) -> list[str]:
-        return [node.machine for node in self.with_role(Role.EXECUTE)]
+        return [node.machine for node in self.job_nodes]
 
     @property
     def timers(self) -> Timers:

@@ -21,4 +21,8 @@ class Provider(Protocol):
 
 def provider_for(spec: PoolSpec, progress: Callable[[str], None]) -> Provider:
     """Does what all cases share, such as building the image. Bad input raises before any pool starts."""
+    if spec.hosts:
+        from chaos.pool.existing.provider import ExistingProvider
+
+        return ExistingProvider(spec, progress)
     return DockerProvider(spec, progress)

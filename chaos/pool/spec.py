@@ -5,25 +5,22 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field, ValidationError
 
 from chaos.model.errors import InputError, nearest
 from chaos.model.shipped import builtin_pools
 from chaos.model.text import read_text
+from chaos.pool.host_spec import LOCAL_FILES, MOST_HOSTS, SECRETS, Allow, HostSpec, Join, Table, mistakes
 
 POOL_FORMAT = 1
 MAX_CLOCK = 1000
 _PACKAGE = re.compile(r"[a-z0-9][a-z0-9+.-]*(=[\w.+:~-]+)?")
 
 
-class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
-
-
 class DockerSpec(Table):
     debian: Annotated[str, Field(pattern=r"^[a-z]+$")] = "trixie"
     image: Annotated[str, Field(pattern=r"^\w[\w./:@-]*$")] | None = None
-    packages: list[str] = []
+    packages: list[str] = Field(default=[])
     execute_nodes: Annotated[int, Field(ge=1, le=200)] = 2
     cpus: Annotated[int, Field(ge=1, le=64)] = 4
     slots: Literal["partitionable", "static"] = "partitionable"
@@ -49,6 +46,9 @@ class PoolSpec(Table):
     docker: DockerSpec = DockerSpec()
     config: ByRole = ByRole()
     config_dirs: ByRole = ByRole()
+    hosts: list[HostSpec] = Field(default=[], max_length=MOST_HOSTS)
+    allow: Allow = Allow()
+    join: Join | None = None
 
 
 def _locate(name: str, beside: Path | None = None) -> Path:
@@ -94,12 +94,17 @@ def _validate(data: dict[str, Any], source: object) -> PoolSpec:
         return PoolSpec.model_validate(data)
     except ValidationError as error:
         first = error.errors()[0]
-        key = ".".join(map(str, first["loc"]))
+        key = ".".join(str(part + 1) if isinstance(part, int) else part for part in first["loc"])
         if first["type"] == "extra_forbidden":
             hint = nearest(str(first["loc"][-1]), _keys_at(first["loc"][:-1]))
             raise InputError(f"{source}: unknown key '{key}'. {hint}") from None
         problem = "Input should be a [table]" if first["type"] == "model_type" else first["msg"]
-        raise InputError(f"{source}: {key}: {problem}. See docs/pools.md.") from None
+        if first["loc"] == ("hosts",) and first["type"] == "list_type":
+            problem = "Start each host with [[hosts]], in double brackets"
+        page = "existing-pools" if first["loc"][0] in ("hosts", "allow", "join") else "pools"
+        raise InputError(
+            f"{source}: {key}: {problem.removeprefix('Value error, ')}. See docs/{page}.md."
+        ) from None
 
 
 def _anchor(data: dict[str, Any], path: Path) -> None:
@@ -113,6 +118,11 @@ def _anchor(data: dict[str, Any], path: Path) -> None:
 
     for role, name in data.get("config_dirs", {}).items():
         data["config_dirs"][role] = name and existing(f"config_dirs.{role}", name, folder=True)
+    for host in data.get("hosts", []):
+        for key in host.keys() & LOCAL_FILES:
+            host[key] = str((path.parent / Path(host[key]).expanduser()).resolve())
+        for secret in (host[key] for key in SECRETS if host.get(key, {}).get("file")):
+            secret["file"] = str((path.parent / Path(secret["file"]).expanduser()).resolve())
     packages = data.get("docker", {}).get("packages", [])
     for index, name in enumerate(packages):
         if name.endswith(".deb"):
@@ -127,6 +137,10 @@ def _inherit(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
         merged[table] = parent[table] | child[table]
     for role in parent.get("config", {}).keys() & child.get("config", {}).keys():
         merged["config"][role] = f"{parent['config'][role]}\n{child['config'][role]}"
+    if "hosts" in child and "hosts" not in parent:
+        # What suited the parent's containers can't be done to machines.
+        for key in {"clock", *(() if "join" in merged else ("timers",))} - child.keys():
+            merged.pop(key, None)
     if "debian" in child.get("docker", {}):
         merged["docker"].pop("image", None)
     return merged
@@ -149,6 +163,18 @@ def _read(path: Path, descendants: tuple[Path, ...]) -> dict[str, Any]:
     return _inherit(_read(_locate(parent, path), (*descendants, path.resolve())), data)
 
 
+def _for_hosts(data: dict[str, Any], source: object) -> dict[str, Any]:
+    """Refuses what can be done only to containers."""
+    if data.get("clock", 1) != 1:
+        raise InputError(f"{source}: clock: existing machines live in real time. Leave it out, or make it 1.")
+    if "join" in data:
+        return data
+    for key in ("timers", "config", "config_dirs"):
+        if data.get(key) not in (None, "stock", {}):
+            raise InputError(f"{source}: {key}: an existing pool keeps its own configuration. Leave it out.")
+    return data | {"timers": "stock"}
+
+
 def load_pool(name: str, *, clock: int | None = None, timers: str | None = None) -> PoolSpec:
     """A built-in pool or a file, with the command line's overrides."""
     path = _locate(name)
@@ -156,5 +182,9 @@ def load_pool(name: str, *, clock: int | None = None, timers: str | None = None)
     spec = _validate(data, path)
     if spec.docker.image and spec.docker.packages:
         raise InputError(f"{path}: docker.packages can't be added to docker.image. Put them in the image.")
+    for mistake in mistakes(spec.hosts, spec.allow, spec.join):
+        raise InputError(f"{path}: {mistake}")
     overrides = {key: value for key, value in (("clock", clock), ("timers", timers)) if value is not None}
+    if spec.hosts:
+        return _validate(_for_hosts(_for_hosts(data, path) | overrides, "the command line"), path)
     return _validate(data | overrides, "the command line")

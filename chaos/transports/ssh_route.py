@@ -32,6 +32,8 @@ class SshSettings:
     jump: "str | SshSettings | None" = None
     """As ProxyJump has it (`user@host:port`, comma-separated), or a jump host with credentials of its own."""
     known_hosts: Path | None = None
+    key_alias: str | None = None
+    """The name that its key has in known_hosts, for a host whose address changes."""
     config_file: Path | None = None
     sudo: bool = True
     """False if the login account itself may inject faults."""
@@ -78,7 +80,7 @@ def route(settings: SshSettings, depth: int = 0) -> list[Hop]:
         # Each key offered counts against sshd's MaxAuthTries.
         agent=settings.agent and not (settings.password or (keys and config.get("identitiesonly") == "yes")),
         known_hosts=tuple(Path(name).expanduser() for name in known_hosts),
-        key_alias=config.get("hostkeyalias"),
+        key_alias=settings.key_alias or config.get("hostkeyalias"),
         proxy_command=config.get("proxycommand"),
     )
     jump = settings.jump or config.get("proxyjump", "none")

@@ -2,6 +2,8 @@
 
 import shutil
 import tempfile
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -9,32 +11,22 @@ from chaos.cli import options
 from chaos.model.errors import InputError
 from chaos.model.results import ExitStatus
 
+if TYPE_CHECKING:
+    from chaos.pool.spec import PoolSpec
+
+Say = Callable[[bool, str], None]
 _LEAST_FREE_GIB = 2
 
 
-def doctor(pool: options.Pool = "default") -> None:
-    """Say whether this machine can run a pool, and what to do if not. Changes nothing."""
+def _docker(spec: "PoolSpec", say: Say) -> None:
     from chaos.pool.docker import build, labels, machine
-    from chaos.pool.docker.pool import side_by_side
-    from chaos.pool.spec import load_pool
     from chaos.transports.docker import endpoint, engine
 
-    spec, healthy = load_pool(pool), True
-
-    def say(good: bool, text: str) -> None:
-        nonlocal healthy
-        healthy &= good
-        print(f"{'ok     ' if good else 'PROBLEM'} {text}")
-
-    say(
-        True,
-        f"pool {spec.name}: {spec.timers} timers at {spec.clock}x, {side_by_side(spec)} cases side by side",
-    )
     try:
         info = engine().info()
     except InputError as error:
         say(False, str(error))
-        raise typer.Exit(ExitStatus.BAD_INPUT) from None
+        return
     memory = info["MemTotal"] / 2**30
     engine_line = f"Docker {info['ServerVersion']} at {endpoint(engine())}"
     say(info["OSType"] == "linux", f"{engine_line}: {info['OSType']}, {info['NCPU']} cores, {memory:.0f} GiB")
@@ -59,6 +51,27 @@ def doctor(pool: options.Pool = "default") -> None:
             say(False, f"pool {found.tag} was left by a dead harness. Run: htcondor-chaos heal")
         else:
             say(True, f"pool {found.tag} ({found.pool}) is {'kept' if found.kept else 'in use'}")
+
+
+def doctor(pool: options.Pool = "default") -> None:
+    """Say whether this machine can run a pool, and what to do if not. Changes nothing."""
+    from chaos.pool.docker.pool import side_by_side
+    from chaos.pool.existing.checkup import check_hosts
+    from chaos.pool.spec import load_pool
+
+    spec, healthy = load_pool(pool), True
+
+    def say(good: bool, text: str) -> None:
+        nonlocal healthy
+        healthy &= good
+        print(f"{'ok     ' if good else 'PROBLEM'} {text}")
+
+    pace = "one case at a time" if spec.hosts else f"{side_by_side(spec)} cases side by side"
+    say(True, f"pool {spec.name}: {spec.timers} timers at {spec.clock}x, {pace}")
+    if spec.join or not spec.hosts:
+        _docker(spec, say)
+    for good, text in check_hosts(spec) if spec.hosts else ():
+        say(good, text)
     raise typer.Exit(ExitStatus.PASS if healthy else ExitStatus.BAD_INPUT)
 
 

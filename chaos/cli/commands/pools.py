@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from chaos.cli import options, signals
+from chaos.cli import consent, options, signals
 from chaos.model.errors import InputError, nearest
 from chaos.model.results import ExitStatus
 
@@ -21,18 +21,24 @@ def _exit_if_left(left: list[str]) -> None:
         raise typer.Exit(ExitStatus.LEFT_BEHIND)
 
 
-def up(pool: options.Pool = "default", clock: options.Clock = None, timers: options.Timers = None) -> None:
+def up(
+    pool: options.Pool = "default",
+    clock: options.Clock = None,
+    timers: options.Timers = None,
+    yes: options.Yes = False,
+) -> None:
     """Bring a pool up and leave it running."""
     from chaos.engine.upkeep import bring_up
     from chaos.pool.spec import load_pool
 
     spec = load_pool(pool, clock=clock, timers=timers and timers.value)
+    if spec.hosts:
+        consent.ask(spec.name, [*consent.terms(spec), "run a canary, and stay"], yes=yes)
     with signals.raising():
         live, seconds = bring_up(spec, print)
     print(f"Pool {live.tag} ({spec.name}, {spec.clock}x) ran its canary after {seconds:.1f} s.")
-    print(
-        f"Nodes: {', '.join(node.name for node in live.nodes)}. Next: htcondor-chaos shell, htcondor-chaos down"
-    )
+    look = "" if spec.hosts and not spec.join else "htcondor-chaos shell, "
+    print(f"Nodes: {', '.join(node.name for node in live.nodes)}. Next: {look}htcondor-chaos down")
 
 
 def shell(
@@ -41,7 +47,7 @@ def shell(
     pool: _Kept = None,
     root: Annotated[bool, typer.Option("--root", help="Be root on the access point too.")] = False,
 ) -> None:
-    """Open a shell on a node of a kept pool: as the submitting user on the access point, elsewhere as root."""
+    """Open a shell on a node of a kept pool: as the submitting user on the access point, else as root."""
     from chaos.engine.upkeep import kept_pools
     from chaos.pool.docker.labels import containers_of
     from chaos.pool.docker.settings import OWNER
@@ -70,23 +76,26 @@ def shell(
 
 def down(pool: _Kept = None) -> None:
     """Remove the pools that `up` and `--keep` left running."""
-    from chaos.engine.upkeep import kept_pools
-    from chaos.pool.docker.labels import remove
-
-    left, kept = [], kept_pools(pool)
-    for one in kept:
-        print(f"Removing {one.tag} ({one.pool}).")
-        left += remove(one.tag)
-    if not kept:
-        print("No pool is kept.")
-    _exit_if_left(left)
-
-
-def heal() -> None:
-    """Undo and remove what a killed harness left. Live and kept pools are spared."""
     from chaos.engine import upkeep
 
-    _exit_if_left(upkeep.heal(print))
+    _exit_if_left(upkeep.down(pool, print))
+
+
+def heal(
+    pool: Annotated[
+        str | None, typer.Option("--pool", metavar="FILE", help="Only the existing hosts of this pool file.")
+    ] = None,
+    run: Annotated[
+        str | None, typer.Option("--run", metavar="TAG", help="With --pool: a dead run from another machine.")
+    ] = None,
+) -> None:
+    """Undo and remove what a killed harness left. Live and kept pools are spared."""
+    from chaos.engine import upkeep
+    from chaos.pool.spec import load_pool
+
+    if run and not pool:
+        raise InputError("--run needs --pool, to say which hosts to look on.")
+    _exit_if_left(upkeep.heal_hosts(load_pool(pool), run, print) if pool else upkeep.heal(print))
     print("Nothing is left to heal.")
 
 

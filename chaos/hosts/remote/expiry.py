@@ -35,20 +35,33 @@ def marker(name: str) -> str:
 
 @operation
 def expire(name: str, actions: List[Dict[str, Any]], seconds: float) -> None:
+    """`seconds` count from the last renewal."""
     armed = marker(name)
     open(armed, "w").close()
 
     def watch() -> None:
-        deadline = real_seconds() + seconds
-        while os.path.exists(armed) and real_seconds() < deadline:
+        renewed, deadline = None, float("inf")
+        while real_seconds() < deadline:
+            stamp = os.stat(armed).st_mtime_ns  # cancelled, if this raises
+            if stamp != renewed:
+                renewed, deadline = stamp, real_seconds() + seconds
             time.sleep(0.5)
-        if os.path.exists(armed):
-            for action in actions:
-                with contextlib.suppress(Exception):  # the other actions are still due
-                    OPERATIONS[action["op"]](**action["args"])
-            cancel_expiry(name)
+        os.unlink(armed)  # first, so that no later renewal can succeed
+        for action in actions:
+            with contextlib.suppress(Exception):  # the other actions are still due
+                OPERATIONS[action["op"]](**action["args"])
 
     detach(watch)
+
+
+@operation
+def renew_expiry(name: str) -> bool:
+    """False if it is too late."""
+    try:
+        os.utime(marker(name))
+    except FileNotFoundError:
+        return False
+    return True
 
 
 @operation

@@ -1,0 +1,53 @@
+"""Which faults may hit which hosts, and whose jobs a host is running."""
+
+import re
+from collections.abc import Sequence
+
+from chaos.model.case import Role
+from chaos.model.errors import Unsupported
+from chaos.model.snapshot import Process
+from chaos.pool.host_spec import Allow, HostSpec
+from chaos.pool.live import Node
+
+ON_OUR_JOBS = frozenset({"suspend", "hold", "remove", "vacate", "unwritable_log"})
+"""These act as the submitting user on our own jobs, and leave the daemons alone."""
+_COMMANDS = {
+    "kill_node": ("kill", "state"),
+    "stop_node": ("down", "state"),
+    "restart_node": ("down", "kill", "state"),
+    "pause_node": ("pause", "state"),
+}
+
+
+def _roles(node: Node) -> set[Role]:
+    """A host may run more daemons than the pool file says."""
+    daemons = set(re.findall(r"\w+", node.facts.config.get("DAEMON_LIST", "").upper()))
+    found = {"SCHEDD": Role.SUBMIT, "COLLECTOR": Role.MANAGER, "NEGOTIATOR": Role.MANAGER}
+    return {*node.roles, *(found[daemon] for daemon in daemons & found.keys())}
+
+
+def permit(allow: Allow, host: HostSpec, kind: str, node: Node) -> None:
+    if not (allow.hosts or allow.faults):
+        raise Unsupported(f"the pool is observe-only; for {kind}, name hosts and faults under [allow]")
+    if kind not in allow.faults and "all" not in allow.faults:
+        raise Unsupported(f"allow.faults doesn't list '{kind}'")
+    if node.name not in allow.hosts:
+        raise Unsupported(f"allow.hosts doesn't list '{node.name}'")
+    for role, key in ((Role.SUBMIT, "schedd"), (Role.MANAGER, "manager")):
+        if kind not in ON_OUR_JOBS and role in _roles(node) and not getattr(allow, key):
+            raise Unsupported(f"{node.name} runs a {key}, so {kind} there needs allow.{key} = true")
+    for key in _COMMANDS.get(kind, ()):
+        if host.command and not getattr(host.command, key):
+            raise Unsupported(f"{kind} needs a '{key}' command for {node.name}")
+
+
+def others_jobs(processes: Sequence[Process], tag: str) -> list[str]:
+    """A starter counts as someone else's unless it, or a child of it, is known to be ours."""
+    ours = {pid for process in processes if process.tag == tag for pid in (process.pid, process.ppid)}
+    starters = [p for p in processes if p.name == "condor_starter" and p.pid not in ours]
+    return sorted({p.job or f"of starter {p.pid}" for p in starters})
+
+
+def occupied(node: str, jobs: Sequence[str]) -> str:
+    more = f" and {len(jobs) - 3} more" if jobs[3:] else ""
+    return f"{node} is refused: it runs other people's jobs ({', '.join(jobs[:3])}{more})"
