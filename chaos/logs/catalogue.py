@@ -53,7 +53,7 @@ _PEER_GONE = (
     "Can no longer talk to condor_starter|Could not initiate file transfer|Failed to transfer files"
     "|Input File transfer stalled|Can't connect to schedd|Can't send (?:cluster|ClaimId|EOM)"
     "|Failed to get (?:number of|job classad)|Problem getting resource|Failed to connect to schedd"
-    "|Lost connection to|Failed to read job ad"
+    "|Lost connection to|Failed to read job ad|FAILED TO SEND INITIAL KEEP ALIVE"
 )
 
 # ruff: noqa: E501
@@ -71,10 +71,6 @@ CATALOGUE = (
           "A bug in HTCondor: a parallel job's shadow can't reconnect to one rank, so even a brief network "
           "outage restarts the whole job.",
           (("nextResourceToStart", r"Assertion ERROR on \( ?nextResourceToStart == numNodes"),), death=True),
-    Entry("parallel_shadow_assertion", ERROR, "failed an assertion on losing a node of a parallel job",
-          "This is a bug in HTCondor: the shadow starts its nodes again when it tries to reconnect to one. "
-          "The job goes back to the queue and starts afresh.",
-          (("nextResourceToStart", r"Assertion ERROR on \(nextResourceToStart == numNodes\)"),), timing=False),
     Entry("assertion", ERROR, "failed an assertion",
           "This is a bug in HTCondor. Keep the log and any core file, and report it with the version.",
           (("Assertion ERROR on", r'Assertion ERROR on (?P<detail>\([^"]{0,300})(?<! )'),),
@@ -234,7 +230,7 @@ _KNOWN_BUGS = (
     ("exception", rb"\(File exists\) opening per-job history file", "history_crash_loop"),
     ("parallel_shadow_assertion", b"", "parallel_lost_starter"),
     ("procd_register_failed", b"", "multi_startd_procd"),
-    ("procd_family_lost", b"", "suspend_lost_family"),
+    ("procd_family_lost", rb"continu|suspend|family usage", "suspend_lost_family"),
     ("event_not_written", b"", "dag_lost_event"),
     ("dag_lost_track", b"", "dag_lost_event"),
     ("hive_unload_failed", b"", "escaped_child"),

@@ -143,3 +143,10 @@ def test_a_starter_that_the_startd_killed_did_not_crash(findings):
     assert outcome(findings({"StartLog": ESCALATION})) == [("starter_slow_to_stop", "warning")]
     another = ESCALATION.replace(b"pid 64 died", b"pid 65 died")
     assert ("starter_killed", "error") in outcome(findings({"StartLog": another}))
+
+
+def test_a_starter_whose_startd_died_as_it_began_has_only_lost_its_peer(findings):
+    line = (
+        'ERROR "FAILED TO SEND INITIAL KEEP ALIVE TO OUR PARENT <127.0.0.1:9618>" at line 226 in file a.cpp'
+    )
+    assert outcome(findings({"StarterLog.slot1_1": w.daemon(line)})) == [("lost_peer", "note")]
