@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from chaos.hosts.windows import WindowsHost
 from chaos.model.case import Role
 from chaos.model.errors import PoolError
 from chaos.model.snapshot import NodeState, Snapshot
@@ -23,11 +24,18 @@ def take_snapshot(pool: Pool, *, skip: frozenset[str] = frozenset(), quick: bool
             return None
 
     def state(node: Node) -> NodeState:
-        if node.name in skip or (processes := probe(node.name, node.host.processes)) is None:
+        if node.name in skip:
             return NodeState()
         spool = [node.setting("SPOOL")] if Role.SUBMIT in node.roles else []
-        scratch = probe(node.name, lambda: node.host.scratch(execute=node.execute_folders, spool=spool))
         executes = Role.EXECUTE in node.roles
+        if isinstance(host := node.host, WindowsHost) and executes:  # in one call, since each takes a second
+            seen, failure = host.survey(execute=node.execute_folders, spool=spool, accounts=node.run_accounts)
+            if failure:
+                failures[node.name] = failure
+            return seen
+        if (processes := probe(node.name, node.host.processes)) is None:
+            return NodeState()
+        scratch = probe(node.name, lambda: node.host.scratch(execute=node.execute_folders, spool=spool))
         belongings = probe(node.name, lambda: node.host.belongings(node.run_accounts)) if executes else ()
         return NodeState(processes, scratch, belongings)
 

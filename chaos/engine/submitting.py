@@ -1,10 +1,11 @@
 """Copies a workload to the access point and submits it."""
 
 import posixpath
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from chaos.model.case import DagRecord, Role, Submission
-from chaos.pool.live import Pool
+from chaos.model.errors import Unsupported
+from chaos.pool.live import Node, Pool
 from chaos.workloads.base import Bundle, Site, Workload
 
 
@@ -27,12 +28,28 @@ class Submitted:
         return [f"{self.folder}/{name}" for name in names if name]
 
 
+def nodes_for(pool: Pool, workload: Workload) -> list[Node]:
+    """The execute nodes that it runs on, which are all of one system. The pool needn't be up."""
+    for system in workload.systems:
+        if nodes := [node for node in pool.with_role(Role.EXECUTE) if node.host.os == system]:
+            return nodes
+    systems = " or ".join(system.capitalize() for system in workload.systems)
+    raise Unsupported(f"{workload} needs a {systems} execute node, and the pool has none")
+
+
+def _site(pool: Pool, workload: Workload, folder: str) -> Site:
+    def of(nodes: list[Node]) -> Site:
+        host, machines = nodes[0].host, [node.machine for node in nodes]
+        return Site(pool.tag, folder, host.path(host.state_root, pool.tag), machines, host.os)
+
+    chosen = nodes_for(pool, workload)
+    others = [node for node in pool.with_role(Role.EXECUTE) if node not in chosen]
+    return replace(of(chosen), others=[of(others)] if others else [])
+
+
 def submit(pool: Pool, workload: Workload, name: str) -> Submitted:
     access_point, folder = pool.access_point, f"{pool.work_folder}/{name}"
-    execute = pool.with_role(Role.EXECUTE)[0].host
-    bundle = workload.bundle(
-        Site(pool.tag, folder, execute.path(execute.state_root, pool.tag), pool.machines)
-    )
+    bundle = workload.bundle(_site(pool, workload, folder))
     for inner in bundle.folders:
         access_point.host.ask("make_folder", path=posixpath.normpath(f"{folder}/{inner}"), owner=None)
     executables = set(bundle.executables)

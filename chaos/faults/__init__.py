@@ -8,9 +8,11 @@ from chaos.faults.job import Drain, Hold, Remove, Suspend, Vacate
 from chaos.faults.network import LimitBandwidth, PacketLoss, Partition
 from chaos.faults.node import KillNode, PauseNode, RestartNode, StopNode
 from chaos.faults.reconfigure import Reconfigure, SuspendByPolicy
+from chaos.faults.windows import BlockPorts, HoldProfile, Reboot, RestartService
 from chaos.hosts.base import Undo
 
 __all__ = [
+    "BlockPorts",
     "CrashChild",
     "CrashDaemon",
     "CrashJob",
@@ -19,6 +21,7 @@ __all__ = [
     "FillDisk",
     "FreezeDaemon",
     "Hold",
+    "HoldProfile",
     "KeepDown",
     "KillDaemon",
     "KillNode",
@@ -27,10 +30,12 @@ __all__ = [
     "PacketLoss",
     "Partition",
     "PauseNode",
+    "Reboot",
     "Reconfigure",
     "Remove",
     "RestartDaemon",
     "RestartNode",
+    "RestartService",
     "StopNode",
     "Suspend",
     "SuspendByPolicy",

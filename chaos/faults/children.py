@@ -5,13 +5,19 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from chaos.faults.base import BUSY_NODE, Fault, Target, one_of
+from chaos.model.errors import Unsupported
 from chaos.model.excuses import Effect, Excuse
 from chaos.scenario.nodes import Selector
 
+if TYPE_CHECKING:
+    from chaos.pool.live import Node
+
 CHILDREN = ("background", "detached", "double_forked", "ignoring_sigterm", "holding_files")
+_HOLDING_PROFILE = "holding_profile"
+"""Only on request, and only on Windows: it keeps a file open in the job's profile."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +30,11 @@ class _WithChildren(Fault):
         children = (self.children,) if isinstance(self.children, str) else tuple(self.children)
         object.__setattr__(self, "children", children)
         for child in children or [None]:
-            one_of("children", child, CHILDREN)
+            one_of("children", child, (*CHILDREN, _HOLDING_PROFILE))
+
+    def require(self, node: Node) -> None:
+        if _HOLDING_PROFILE in self.children and node.host.os != "windows":
+            raise Unsupported(f"a child can't hold a profile on {node.name}, which runs {node.host.os}")
 
     def _attempts(self, target: Target) -> list[Mapping[str, Any]]:
         live = {process.pid for process in target.node.host.processes() if process.tag == target.pool.tag}
@@ -61,7 +71,8 @@ class _WithChildren(Fault):
         if not target.processes or target.surviving():
             return None
         crashed = ", ".join(str(process.pid) for process in target.processes)
-        return f"the jobs started {target.notes['children']} children, and pid {crashed} died of SIGSEGV"
+        cause = "an access violation" if host.os == "windows" else "SIGSEGV"
+        return f"the jobs started {target.notes['children']} children, and pid {crashed} died of {cause}"
 
 
 @dataclass(frozen=True)

@@ -9,19 +9,21 @@ import hashlib
 import ipaddress
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from chaos.hosts import windows_probes, windows_scripts
 from chaos.hosts.base import CALL_SECONDS, Action, Host
 from chaos.hosts.windows_probes import RUN_ACCOUNTS
 from chaos.model.errors import InputError, PoolError, Unsupported
+from chaos.model.snapshot import Belonging, NodeState, Process, Scratch
 from chaos.transports import windows_line
 from chaos.transports.base import Transport
 
 __all__ = ["RUN_ACCOUNTS", "WindowsHost"]
 
+T = TypeVar("T")
 _STOP_SECONDS = 120
 _INSTALL_SECONDS = 600
 _UPLOAD_BYTES = 1 << 20
@@ -45,8 +47,20 @@ class WindowsHost(Host):
 
     def call(self, op: str, args: Mapping[str, Any], *, timeout: float = CALL_SECONDS) -> Any:
         if op == "belongings":
-            return self._belongings(args["accounts"], timeout)
-        values = windows_scripts.perform(self.transport, self._step(op, args), timeout)
+            return self._belongings(self.call("profiles", {}, timeout=timeout), args["accounts"])
+        if op == "batch":
+            steps = [self._step(step["op"], step["args"]) for step in args["steps"]]
+            return windows_scripts.perform(self.transport, steps, timeout)
+        (answer,) = windows_scripts.perform(self.transport, [self._step(op, args)], timeout)
+        return self._meaning(answer)
+
+    def _batch(self, actions: Sequence[Action]) -> list[windows_scripts.Answer]:
+        """Operations that are safe to repeat, in one PowerShell."""
+        steps = [{"op": action.op, "args": action.args} for action in actions]
+        return self.ask("batch", steps=steps) if steps else []
+
+    def _meaning(self, answer: windows_scripts.Answer) -> Any:
+        op, values = answer["op"], windows_scripts.values_of(self.name, answer)
         match op:
             case "scratch" | "list_files" | "holders":
                 return values
@@ -68,6 +82,43 @@ class WindowsHost(Host):
 
     def path(self, *parts: str) -> str:
         return "\\".join(parts).replace("/", "\\")
+
+    def read_many(self, spans: Sequence[tuple[str, int, int]]) -> list[bytes | None]:
+        reads = [
+            Action("read", {"path": path, "offset": start, "limit": size}) for path, start, size in spans
+        ]
+        return [
+            None if data is None else base64.b64decode(data)
+            for data in map(self._meaning, self._batch(reads))
+        ]
+
+    def raw_survey(self, *, execute: Sequence[str], spool: Sequence[str]) -> list[windows_scripts.Answer]:
+        """What the process, scratch and profile probes said, as JSON that nothing has interpreted."""
+        folders = {"execute": [*execute], "spool": [*spool]}
+        return self._batch([Action("processes", {}), Action("scratch", folders), Action("profiles", {})])
+
+    def survey(self, *, execute: Sequence[str], spool: Sequence[str], accounts: str) -> tuple[NodeState, str]:
+        """`processes`, `scratch` and `belongings` at once, and why the first that is unknown failed."""
+        failures: list[str] = []
+
+        def known(probe: Callable[[], T]) -> T | None:
+            try:
+                return probe()
+            except PoolError as error:
+                failures.append(str(error))
+                return None
+
+        if (answers := known(lambda: self.raw_survey(execute=execute, spool=spool))) is None:
+            return NodeState(), failures[0]
+        processes, scratch, profiles = answers
+        state = NodeState(
+            known(lambda: tuple(Process(**row) for row in self._meaning(processes))),
+            known(lambda: tuple(Scratch(**row) for row in self._meaning(scratch))),
+            known(
+                lambda: tuple(Belonging(**row) for row in self._belongings(self._meaning(profiles), accounts))
+            ),
+        )
+        return state, next(iter(failures), "")
 
     def stop_condor(self, seconds: float = _STOP_SECONDS) -> Action:
         return Action("stop_condor", {"seconds": seconds})
@@ -116,6 +167,10 @@ class WindowsHost(Host):
     def remove_profile(self, account: str) -> Action:
         """Cleans up after an experiment. Refused for a loaded profile, and for any but a run account."""
         return Action("remove_profile", {"account": account, "run_accounts": f"^({RUN_ACCOUNTS})$"})
+
+    def remove_profiles(self, tag: str) -> Action:
+        """Unloads and deletes the profiles that this run's jobs marked, and no others."""
+        return Action("remove_profiles", {"tag": tag, "run_accounts": f"^({RUN_ACCOUNTS})$"})
 
     def install(self, msi: Path | str, manager: str, *, folder: str = r"C:\Condor") -> None:
         """Install an execute node from a `Path` here, which is uploaded, or from a `str` path on the node.
@@ -194,10 +249,10 @@ class WindowsHost(Host):
             args = {**_task(args["name"], [holder]), "account": args["account"]}
         return Action(op, args)
 
-    def _belongings(self, accounts: str, timeout: float) -> list[dict[str, str | None]]:
-        traces = windows_probes.traces(self.name, self.call("profiles", {}, timeout=timeout), accounts)
+    def _belongings(self, profiles: Mapping[str, Any], accounts: str) -> list[dict[str, Any]]:
+        traces = windows_probes.traces(self.name, profiles, accounts)
         folders = sorted({trace.folder for trace in traces if trace.folder})
-        rows = self.call("holders", {"folders": folders}, timeout=timeout) if folders else []
+        rows = self.ask("holders", folders=folders) if folders else []
         # The kernel (pid 4) has every loaded hive open, so any other holder tells more.
         rows.sort(key=lambda row: row["pid"] != 4)
         holders = {row["folder"]: f"{row['name']} (pid {row['pid']})" for row in rows}

@@ -18,6 +18,8 @@ from chaos.model.errors import PoolError, Unsupported
 from chaos.transports import windows_line
 from chaos.transports.base import Transport, Unknown
 
+Answer = dict[str, Any]
+"""A step's `op`, and its `values` or its `error`."""
 _ANSWER = re.compile(rb"<chaos>([A-Za-z0-9+/=\s]*)</chaos>")
 
 
@@ -51,21 +53,26 @@ def request(steps: Sequence[Action]) -> str:
     return json.dumps({"format": 1, "steps": [{"op": step.op, "args": dict(step.args)} for step in steps]})
 
 
-def perform(transport: Transport, step: Action, timeout: float) -> list[Any]:
-    """All that the step's script put out: always a list, as PowerShell can't tell one from its item."""
-    lines = (base64.b64encode(text.encode()) + b"\r\n" for text in (program([step]), request([step])))
+def perform(transport: Transport, steps: Sequence[Action], timeout: float) -> list[Answer]:
+    """In one PowerShell, each step whatever becomes of the others."""
+    lines = (base64.b64encode(text.encode()) + b"\r\n" for text in (program(steps), request(steps)))
     argv = windows_line.powershell(_source("library/bootstrap.ps1"))
     result = transport.run(argv, timeout=timeout, stdin=b"".join(lines))
     marked = _ANSWER.search(result.stdout)
     try:
-        (answer,) = json.loads(base64.b64decode(marked[1] if marked else b""))["answers"]
+        answers = json.loads(base64.b64decode(marked[1] if marked else b""))["answers"]
+        return [{**answer, "op": step.op} for step, answer in zip(steps, answers, strict=True)]
     except ValueError:
         raise Unknown(
-            f"{transport.name}: PowerShell ended with status {result.status} and no answer to {step.op}. "
+            f"{transport.name}: PowerShell ended with status {result.status} and no answer to {steps[0].op}. "
             f"It must be version 5.1, in full language mode. {_complaint(result.stderr)}".strip()
         ) from None
+
+
+def values_of(node: str, answer: Answer) -> list[Any]:
+    """All that a step's script put out: always a list, as PowerShell can't tell one from its item."""
     if "error" in answer:
-        raise PoolError(f"{transport.name}: {step.op}: {answer['error'].strip().rstrip('.')}.")
+        raise PoolError(f"{node}: {answer['op']}: {answer['error'].strip().rstrip('.')}.")
     values: list[Any] = answer["values"]
     return values
 

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+SYSTEMS = ("linux", "windows")
+
 
 @dataclass(frozen=True)
 class Site:
@@ -16,6 +18,9 @@ class Site:
     run_folder: str
     """The gate's, on each execute node."""
     machines: Sequence[str]
+    os: str = "linux"
+    others: Sequence["Site"] = ()
+    """The pool's execute nodes of another system."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,11 @@ class Workload(ABC):
     def slots_needed(self) -> int:
         """Without this many, it can't start."""
         return 1
+
+    @property
+    def systems(self) -> Sequence[str]:
+        """It runs on the first of these that the pool has execute nodes of."""
+        return SYSTEMS
 
     @abstractmethod
     def bundle(self, site: Site) -> Bundle: ...

@@ -1,24 +1,36 @@
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from chaos.condor.classads import quote
 from chaos.workloads.base import Bundle, Site
 from chaos.workloads.gated import EVENT_LOG, JOB, GatedWorkload
 
 
 @dataclass(frozen=True)
 class Canary(GatedWorkload):
-    """Proves that the pool runs a job with file transfer: one on each of `machines`, or one anywhere."""
+    """Proves that jobs run with file transfer: one on each of `machines`, or else of the systems."""
 
     kind: ClassVar[str] = "canary"
     machines: Sequence[str] = ()
 
     def bundle(self, site: Site) -> Bundle:
-        count, choices = len(self.machines) or 1, ", ".join(map(quote, self.machines))
-        aimed = {"requirements": f"TARGET.Machine == {{{choices}}}[$(Process)]"} if self.machines else {}
-        description = self.description(site, "canary$(Process)", gate="0", queue=count, more=aimed)
-        tasks = self.tokens(site, (f"canary{proc}" for proc in range(count)))
-        return Bundle(
-            self.files(site) | {"canary.sub": description}, "canary.sub", EVENT_LOG, [JOB], tasks=tasks
-        )
+        sites = [site, *site.others]
+        places = [
+            replace(one, machines=[machine])
+            for machine in self.machines
+            for one in sites
+            if machine in one.machines
+        ]
+        jobs = [self._commands(place, "canary$(Process)", gate="0", more={}) for place in places or sites]
+        # A file may have one queue statement, so what differs between the jobs is chosen by a macro.
+        lines = []
+        for number, (key, value) in enumerate(jobs[0].items()):
+            if all(job[key] == value for job in jobs):
+                lines.append(f"{key} = {value}")
+            else:
+                lines += [f"chaos_{number}_{proc} = {job[key]}" for proc, job in enumerate(jobs)]
+                lines.append(f"{key} = $(chaos_{number}_$(Process))")
+        files = {name: data for one in places or sites for name, data in self.files(one).items()}
+        files["canary.sub"] = "\n".join([*lines, f"queue {len(jobs)}", ""]).encode()
+        tasks = self.tokens(site, (f"canary{proc}" for proc in range(len(jobs))))
+        return Bundle(files, "canary.sub", EVENT_LOG, [JOB], tasks=tasks)

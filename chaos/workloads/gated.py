@@ -1,20 +1,32 @@
-"""What the harness's own workloads share: the job in remote/job.py, and its submit description."""
+"""What the harness's own workloads share: the job in remote/, and its submit description."""
 
 import hashlib
 import random
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from pathlib import Path
 from typing import Any, ClassVar
 
 from chaos.condor.classads import quote
-from chaos.model.errors import InputError
-from chaos.workloads.base import Site, Workload
+from chaos.model.errors import InputError, nearest
+from chaos.workloads.base import SYSTEMS, Site, Workload
 
 JOB = "job.py"
 EVENT_LOG = "events.log"
 _INPUT = "input.data"
 _MEBIBYTE = 1 << 20
+_PROGRAMS = {"linux": (JOB,), "windows": ("job.bat", "job.ps1")}
+"""The executable, and what is transferred with it."""
+_MEMORY = {"linux": 32, "windows": 128}
+
+
+def _placement(site: Site) -> str:
+    """Requirements for the site's machines. The gate exists only on the pool file's nodes."""
+    ours = f"member(TARGET.Machine, {{{', '.join(map(quote, site.machines))}}})"
+    if site.os == "linux":
+        return ours
+    # Unless both are named, condor_submit asks for the access point's own.
+    return f'{ours} && TARGET.OpSys == "WINDOWS" && TARGET.Arch =!= undefined'
 
 
 @dataclass(frozen=True)
@@ -26,6 +38,10 @@ class GatedWorkload(Workload):
     output_size: int = 1024
     exit_code: int = 0
     """Anything but 0 fails the case, which shows that the checks are awake."""
+    load_profile: bool = False
+    """Windows only. Each job gets a profile, marks it, and records whether an earlier job had."""
+    system: str = ""
+    """`linux` or `windows`. In a pool with both, the default is Linux unless `load_profile` is set."""
     submit: Mapping[str, str] = field(default_factory=dict)
     """More submit commands. `requirements` is added to the harness's own."""
 
@@ -49,18 +65,34 @@ class GatedWorkload(Workload):
                 raise InputError(f"{name} should be a number from {least} to {most}, not {value!r}")
         if any("\n" in f"{key}{value}" for key, value in self.submit.items()):
             raise InputError("a submit command can't hold a line break")
+        if self.system not in ("", *SYSTEMS):
+            raise InputError(f"there is no system {self.system!r}. {nearest(str(self.system), SYSTEMS)}")
+        if self.load_profile and self.system == "linux":
+            raise InputError("load_profile is for Windows, so it can't go with system=linux")
+
+    @property
+    def systems(self) -> Sequence[str]:
+        if self.system:
+            return (self.system,)
+        return ("windows",) if self.load_profile else SYSTEMS
 
     def __str__(self) -> str:
         own = (
             item.name for item in fields(self) if not item.kw_only or getattr(self, item.name) != item.default
         )
-        return f"{self.kind}({', '.join(f'{name}={getattr(self, name)}' for name in own if getattr(self, name))})"
+        shown = ", ".join(f"{name}={getattr(self, name)}" for name in own if getattr(self, name))
+        return f"{self.kind}({shown})"
 
     def _input(self, site: Site) -> bytes:
         return random.Random(site.tag).randbytes(self.input_size)
 
     def files(self, site: Site) -> dict[str, bytes]:
-        return {JOB: (Path(__file__).parent / "remote" / JOB).read_bytes(), _INPUT: self._input(site)}
+        programs = {
+            name: (Path(__file__).parent / "remote" / name).read_bytes() for name in _PROGRAMS[site.os]
+        }
+        if site.os == "windows":
+            programs = {name: b"\r\n".join([*text.splitlines(), b""]) for name, text in programs.items()}
+        return programs | {_INPUT: self._input(site)}
 
     def tokens(self, site: Site, tasks: Iterable[str]) -> dict[str, str]:
         data = self._input(site)
@@ -70,30 +102,40 @@ class GatedWorkload(Workload):
         self, site: Site, task: str, *, gate: str, queue: int, options: str = "", more: Mapping[str, Any]
     ) -> bytes:
         """`task` and `gate` may be macros."""
+        commands = self._commands(site, task, gate=gate, options=options, more=more)
+        return "".join(
+            [*(f"{key} = {value}\n" for key, value in commands.items()), f"queue {queue}\n"]
+        ).encode()
+
+    def _commands(
+        self, site: Site, task: str, *, gate: str, options: str = "", more: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        executable, *scripts = _PROGRAMS[site.os]
+        if self.load_profile:
+            options = f"marker=1 {options}"
         arguments = (
             f"{site.run_folder} {task} $(Cluster).$(Process) {site.tag} gate={gate} seconds={self.duration} "
             f"input={_INPUT} output={self.output_size} status={self.exit_code} {options}"
         )
         commands = {
-            "executable": JOB,
+            "executable": executable,
             "arguments": f'"{arguments.strip()}"',
             "output": f"{task}.out",
             "error": f"{task}.err",
             "log": EVENT_LOG,
             "should_transfer_files": "YES",
-            "transfer_input_files": _INPUT,
+            "transfer_input_files": ", ".join([*scripts, _INPUT]),
             "transfer_output_files": '""',
-            "request_memory": 32 + 2 * self.input_size // _MEBIBYTE,
+            "request_memory": _MEMORY[site.os] + 2 * self.input_size // _MEBIBYTE,
             "request_disk": 1024 + (self.input_size + self.output_size) // 1024,
             "My.ChaosTag": quote(site.tag),
             "My.ChaosGated": f"{gate} == 1",
         }
+        if self.load_profile:
+            # The starter loads no profile for a job that runs as its owner.
+            commands |= {"load_profile": "true", "run_as_owner": "false"}
         commands |= dict(more) | {
             key.lower() if "." not in key else key: value for key, value in self.submit.items()
         }
-        # The gate exists only on the pool file's nodes.
-        ours = f"member(TARGET.Machine, {{{', '.join(map(quote, site.machines))}}})"
-        commands["requirements"] = f"{ours} && ({commands.get('requirements', 'true')})"
-        return (
-            "".join(f"{key} = {value}\n" for key, value in commands.items()) + f"queue {queue}\n"
-        ).encode()
+        commands["requirements"] = f"{_placement(site)} && ({commands.get('requirements', 'true')})"
+        return commands

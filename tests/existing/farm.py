@@ -103,7 +103,7 @@ class Farm(Keys):
 def farm(folder, *, packages=(), config=None, execute_nodes=2):
     docker = DockerSpec(packages=[*PACKAGES, *packages], execute_nodes=execute_nodes)
     spec = PoolSpec(name="farm", docker=docker, config=ByRole(**config or {}))
-    pool = DockerProvider(spec, print).pool(new_tag(), PoolChange(lease=60))
+    pool = DockerProvider(spec, print).pool(new_tag(), PoolChange(lease=120))
     try:
         pool.bring_up()
         made = Farm(folder, pool)

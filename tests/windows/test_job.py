@@ -102,4 +102,4 @@ def test_a_later_job_tells_that_it_inherited_a_profile(start, host):
         with start("marker=1") as job:
             assert job.wait() == 0
     first, second = sorted(host.attempts("t1"), key=lambda record: record["alive"])
-    assert (first["inherited"], second["inherited"]) == (None, first["name"])
+    assert (first["inherited"], second["inherited"]) == (False, True)

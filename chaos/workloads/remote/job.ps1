@@ -5,7 +5,7 @@
 # Children: `detached` has a console of its own, `double_forked` has lost its parent too, `holding_files` keeps a
 # file open in scratch and `holding_profile` one in the profile. Any other kind is a plain child; none has a window,
 # so all ignore HTCondor's soft kill.
-# With marker=1 it leaves a file in its profile. The record's `inherited` names the attempt whose marker it found.
+# With marker=1 it leaves a file in its profile. The record's `inherited` says whether a job of this run had already.
 $ErrorActionPreference = 'Stop'
 $Beat = 0.5
 $Gap = 3.0  # a longer silence means that the job was frozen
@@ -64,9 +64,8 @@ $record.alive = New-Object 'Collections.Generic.List[double[]]'
 $record.alive.Add([double[]]($born, $born))
 if ($options.marker -eq '1') {
     $marker = [IO.Path]::Combine($env:USERPROFILE, 'htcondor-chaos-marker')
-    $record.inherited = $null
-    if ([IO.File]::Exists($marker)) { $record.inherited = [IO.File]::ReadAllText($marker) }
-    [IO.File]::WriteAllText($marker, $name)
+    $record.inherited = [IO.File]::Exists($marker) -and [IO.File]::ReadAllText($marker) -ceq $seed
+    [IO.File]::WriteAllText($marker, $seed)
 }
 
 function Update-Record {
