@@ -7,7 +7,7 @@ import sys
 import typer
 
 from chaos.cli import commands
-from chaos.model.errors import ChaosError, InputError
+from chaos.model.errors import ChaosError, InputError, LeftBehind
 from chaos.model.results import ExitStatus
 
 app = typer.Typer(
@@ -27,4 +27,6 @@ def main() -> None:
         app(prog_name="htcondor-chaos")
     except ChaosError as error:
         print(f"htcondor-chaos: {error}", file=sys.stderr)
+        if isinstance(error, LeftBehind):
+            sys.exit(ExitStatus.LEFT_BEHIND)
         sys.exit(ExitStatus.BAD_INPUT if isinstance(error, InputError) else ExitStatus.INCONCLUSIVE)

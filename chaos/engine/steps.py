@@ -24,7 +24,7 @@ from chaos.pool.forming import holds_within
 from chaos.pool.journal import Journal, carry_out
 from chaos.pool.live import Node, Pool
 from chaos.scenario.situation import Situation
-from chaos.scenario.when import Trigger, Wait
+from chaos.scenario.when import Trigger, Wait, victims_requeued, victims_rerun
 
 _LEAST_WALL_SECONDS = 20
 
@@ -58,7 +58,7 @@ class Steps:
     def schedule(self, faults: Sequence[Fault]) -> None:
         """Recorded at once, so that a fault that is never injected rules out a pass."""
         for fault in faults:
-            self._eligible(fault)
+            self._pool.expect(fault.kind, self._eligible(fault))
         known = self._recorder.record.faults
         numbered = list(enumerate(faults, len(known) + 1))
         self._recorder.update(faults=(*known, *(FaultRecord(step, f.kind, str(f)) for step, f in numbered)))
@@ -218,7 +218,10 @@ class Steps:
         """As far as it can go now. An undo that fails may be waiting for another fault's."""
         fault, target = injection.fault, injection.target
         if injection.stage is _Stage.IN_EFFECT:
-            if not self.holds(fault.until, replace(injection.wait, last=not self._pending)):
+            until = fault.until
+            if isinstance(until, victims_rerun) and self._pool.job_nodes == [target.node]:
+                until = victims_requeued()  # they have nowhere else to run
+            if not self.holds(until, replace(injection.wait, last=not self._pending)):
                 return
             injection.stage = _Stage.UNDOING
         try:

@@ -3,7 +3,7 @@
 import posixpath
 from dataclasses import dataclass, replace
 
-from chaos.model.case import DagRecord, Role, Submission
+from chaos.model.case import DagRecord, Submission
 from chaos.model.errors import Unsupported
 from chaos.pool.live import Node, Pool
 from chaos.workloads.base import Bundle, Site, Workload
@@ -31,7 +31,7 @@ class Submitted:
 def nodes_for(pool: Pool, workload: Workload) -> list[Node]:
     """The execute nodes that it runs on, which are all of one system. The pool needn't be up."""
     for system in workload.systems:
-        if nodes := [node for node in pool.with_role(Role.EXECUTE) if node.host.os == system]:
+        if nodes := [node for node in pool.job_nodes if node.host.os == system]:
             return nodes
     systems = " or ".join(system.capitalize() for system in workload.systems)
     raise Unsupported(f"{workload} needs a {systems} execute node, and the pool has none")
@@ -43,7 +43,7 @@ def _site(pool: Pool, workload: Workload, folder: str) -> Site:
         return Site(pool.tag, folder, host.path(host.state_root, pool.tag), machines, host.os)
 
     chosen = nodes_for(pool, workload)
-    others = [node for node in pool.with_role(Role.EXECUTE) if node not in chosen]
+    others = [node for node in pool.job_nodes if node not in chosen]
     return replace(of(chosen), others=[of(others)] if others else [])
 
 

@@ -22,8 +22,6 @@ from chaos.scenario.nodes import Selector
 if TYPE_CHECKING:
     from chaos.pool.live import Node
 
-_REMOTE_LOGIN = "tcp dport 22 accept; tcp sport 22 accept"
-
 
 @dataclass(frozen=True)
 class _NetworkFault(Fault):
@@ -61,8 +59,10 @@ class _FirewallFault(_NetworkFault):
 
     def inject(self, target: Target) -> None:
         peers = ", ".join(target.notes["peers"])
+        ports = ", ".join(map(str, target.pool.login_ports))
+        logins = f"tcp dport {{ {ports} }} accept; tcp sport {{ {ports} }} accept"
         chains = (
-            f"chain {chain} {{ type filter hook {chain} priority -10; {_REMOTE_LOGIN}; "
+            f"chain {chain} {{ type filter hook {chain} priority -10; {logins}; "
             f"{self._rules(chain, f'ip {side} {{ {peers} }}')} }};"
             for chain, side in (("input", "saddr"), ("output", "daddr"))
         )

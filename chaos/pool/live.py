@@ -90,6 +90,8 @@ class Pool(ABC):
     """Made without touching anything. `teardown` is due after `bring_up`, even if that failed."""
 
     shared = False
+    login_ports: Sequence[int] = (22,)
+    """The harness reaches the nodes through these, so no fault of the network closes them."""
     access_point: AccessPoint
     work_folder: str
     """On the access point, for the files of this case's jobs."""
@@ -116,6 +118,9 @@ class Pool(ABC):
 
     def permit(self, kind: str, node: Node) -> None:  # noqa: B027
         """Raise Unsupported unless this kind of fault may hit this node. Asks the node nothing."""
+
+    def expect(self, kind: str, nodes: Sequence[str]) -> None:  # noqa: B027
+        """Told of each step when it is scheduled: its kind of fault, and the nodes that it could hit."""
 
     def refusal(self, kind: str, node: Node) -> str | None:
         """Why the node must be left alone right now. Asked when aiming, and again just before injecting."""

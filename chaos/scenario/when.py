@@ -233,6 +233,13 @@ class victims_continued(_VictimsLogged):
 
 
 @dataclass(frozen=True)
+class victims_requeued(_VictimsLogged):
+    """Every victim has lost its slot, and waits for another or has found one."""
+
+    codes = (Code.EVICTED, Code.RECONNECT_FAILED, Code.SHADOW_EXCEPTION, Code.EXECUTE)
+
+
+@dataclass(frozen=True)
 class victims_rerun(_VictimsLogged):
     """Every victim has started again."""
 

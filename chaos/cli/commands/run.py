@@ -51,7 +51,8 @@ def run(
     spec = load_pool(pool, clock=clock, timers=timers and timers.value)
     cases = plan(experiments, parameters=parameters or (), submit=submit, dag=dag, repeat=repeat, shard=shard)
     if dry_run:
-        print(f"Pool {spec.name}: {spec.timers} timers at {spec.clock}x", *cases, sep="\n\n")
+        head = [f"Pool {spec.name}: {spec.timers} timers at {spec.clock}x", *consent.terms(spec)]
+        print("\n".join(head), *cases, sep="\n\n")
         return
 
     from chaos.engine.runner import Run, RunOptions, new_run_folder
@@ -63,7 +64,7 @@ def run(
         with signals.raising():
             prepared = Run(spec, settings, progress)
         if prepared.shared:
-            consent.ask(spec.name, cases, yes=yes)
+            consent.ask(spec.name, [*consent.terms(spec), *cases], yes=yes)
         folder = new_run_folder(re.sub(r"\W+", "-", experiments[0].rpartition("/")[2]).strip("-")[:40], out)
         with signals.setting(settings.interrupt):
             result = prepared.execute(cases, folder)
