@@ -42,5 +42,9 @@ def ask(pool: str, plan: Sequence[object], *, yes: bool) -> None:
         raise InputError(
             f"Pool {pool} has existing machines, and there is no terminal to ask on. Pass --yes."
         )
-    if input("Go ahead? [y/N] ").strip().lower() not in ("y", "yes"):
+    try:
+        answer = input("Go ahead? [y/N] ")
+    except (EOFError, KeyboardInterrupt):
+        answer = ""
+    if answer.strip().lower() not in ("y", "yes"):
         raise InputError("Nothing was run.")

@@ -4,6 +4,7 @@ import ipaddress
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeVar
 
 from tenacity import Retrying, retry_if_result, stop_before_delay, wait_exponential
@@ -42,6 +43,8 @@ class CommandSettings:
 
     Without it no change can be confirmed, and the other commands must bear being run twice.
     """
+    folder: Path | None = None
+    """Where they run, so that `heal` means the same machine wherever it is started."""
     timeout: float = 300
 
 
@@ -132,5 +135,7 @@ class CommandMachine:
         return argv
 
     def _last_line(self, key: str, deadline: Deadline) -> str:
-        said = output_of(self.name, f"the {key} command", self._command(key), deadline)
+        folder = self._settings.folder
+        there = ["/bin/sh", "-c", 'cd "$1" && shift && "$@"', "sh", str(folder)] if folder else []
+        said = output_of(self.name, f"the {key} command", [*there, *self._command(key)], deadline)
         return said.strip().rpartition("\n")[2].strip()[:200]

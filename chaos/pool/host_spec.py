@@ -67,6 +67,7 @@ class CommandSpec(Table):
     revert: list[str] = []
     address: list[str] = []
     state: list[str] = []
+    folder: str | None = None
 
 
 class HostSpec(Table):

@@ -1,6 +1,7 @@
 """The undo journal: each undo is on disk before its fault, so it survives the death of the harness."""
 
 import os
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from chaos.pool.live import Node
 from chaos.transports.base import NotStarted, Unknown
 
 JOURNAL_FORMAT = 1
+_appending = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,10 @@ class Journal:
         self.path = path
 
     def _append(self, line: _Line) -> None:
-        stored.append_line(self.path, line)
-        with self.path.open("rb") as file:
+        with _appending, self.path.open("a+b") as file:
+            file.seek(0)
+            file.truncate(file.read().rfind(b"\n") + 1)  # a killed writer's half line would spoil this one
+            stored.append_line(self.path, line)
             os.fsync(file.fileno())
 
     def promise(self, name: str, undo: Sequence[Undo]) -> None:

@@ -23,7 +23,7 @@ class DockerSpec(Table):
     packages: list[str] = Field(default=[])
     execute_nodes: Annotated[int, Field(ge=1, le=200)] = 2
     cpus: Annotated[int, Field(ge=1, le=64)] = 4
-    slots: Literal["partitionable", "static"] = "partitionable"
+    slots: Literal["auto", "partitionable", "static"] = "auto"
     run_accounts: bool = True
 
 
@@ -121,6 +121,8 @@ def _anchor(data: dict[str, Any], path: Path) -> None:
     for host in data.get("hosts", []):
         for key in host.keys() & LOCAL_FILES:
             host[key] = str((path.parent / Path(host[key]).expanduser()).resolve())
+        if command := host.get("command"):
+            command["folder"] = existing("command.folder", command.get("folder", "."), folder=True)
         for secret in (host[key] for key in SECRETS if host.get(key, {}).get("file")):
             secret["file"] = str((path.parent / Path(secret["file"]).expanduser()).resolve())
     packages = data.get("docker", {}).get("packages", [])

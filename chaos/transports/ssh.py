@@ -30,6 +30,7 @@ class SshTransport:
         self.name = name
         self._settings = settings
         self._hops = route(settings)
+        self.ports = [hop.port for hop in self._hops]
         self._connecting = threading.Lock()
         self._connection: Connection | None = None
 

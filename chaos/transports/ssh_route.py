@@ -1,6 +1,10 @@
 """Works out from the settings and ssh_config how to reach a host, and which keys it may show."""
 
 import getpass
+import glob
+import re
+import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -9,6 +13,8 @@ from chaos.model.errors import InputError
 from chaos.model.text import read_text
 
 _MOST_HOPS = 8
+_MOST_INCLUDES = 16
+_KEYWORD = re.compile(r"\s*(host|match|include)[\s=]+(.*)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -16,8 +22,8 @@ class SshSettings:
     """What is left at None comes from ssh_config, and then from OpenSSH's defaults.
 
     Of ssh_config, these are read: HostName, Port, User, IdentityFile, IdentitiesOnly, UserKnownHostsFile,
-    HostKeyAlias, ProxyJump and ProxyCommand. paramiko doesn't follow Include, and has no host certificates,
-    GSSAPI, DSA or SHA-1 RSA. Nothing turns the check of host keys off.
+    HostKeyAlias, ProxyJump, ProxyCommand and Include. paramiko has no host certificates, GSSAPI, DSA or
+    SHA-1 RSA. Nothing turns the check of host keys off.
     """
 
     host: str
@@ -96,10 +102,29 @@ def _look_up(settings: SshSettings) -> tuple[dict[str, str], list[str]]:
     if settings.config_file is None and not path.exists():
         return {}, []
     try:
-        found = paramiko.SSHConfig.from_text(read_text(path)).lookup(settings.host)
+        found = paramiko.SSHConfig.from_text("\n".join(_lines(path, settings.host))).lookup(settings.host)
     except (paramiko.SSHException, ValueError) as error:
         raise InputError(f"{path}: {error}. Correct it, or name another ssh_config.") from None
     return dict(found), list(found.get("identityfile", []))
+
+
+def _lines(path: Path, host: str, block: str = "Host *", depth: int = 0) -> Iterator[str]:
+    """With each Include that applies to `host` written out, since paramiko follows none."""
+    import paramiko
+
+    if depth > _MOST_INCLUDES:
+        raise InputError(f"{path}: its Include lines form a loop. Break it.")
+    for line in read_text(path).split("\n"):
+        found = _KEYWORD.fullmatch(line)
+        if not found or found[1].lower() != "include":
+            block = line if found else block
+            yield line
+        elif "applies" in paramiko.SSHConfig.from_text(f"{block}\nApplies yes").lookup(host):
+            for pattern in shlex.split(found[2], comments=True):
+                anchored = Path("~/.ssh").expanduser() / Path(pattern).expanduser()
+                for name in filter(Path.is_file, map(Path, sorted(glob.glob(str(anchored))))):
+                    yield from _lines(name, host, block, depth + 1)
+                    yield block
 
 
 def _jump_host(chain: str, target: SshSettings) -> SshSettings:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from contextlib import contextmanager
 
@@ -9,9 +10,10 @@ from chaos.engine.runner import new_tag
 from chaos.pool import forming
 from chaos.pool.docker.pool import DockerProvider
 from chaos.pool.live import each
-from chaos.pool.spec import ByRole, DockerSpec, PoolSpec
+from chaos.pool.spec import DockerSpec, PoolSpec
 from chaos.scenario.changes import PoolChange
 from tests import command
+from tests.needs import require
 
 PACKAGES = ["openssh-server", "sudo"]
 EVERYTHING = {"hosts": ["ap", "ep1", "ep2"], "faults": ["all"], "schedd": True}
@@ -25,6 +27,21 @@ ssh-keygen -q -t ed25519 -N '' -f /etc/ssh/ssh_host_ed25519_key
 shift
 /usr/sbin/sshd -o UsePAM=no "$@"
 cat /etc/ssh/ssh_host_ed25519_key.pub
+"""
+_TRACES = """nft list ruleset
+find /var/lib/htcondor-chaos /run/htcondor-chaos /var/lib/condor/execute /home/chaos -mindepth 1 2>/dev/null
+ls /etc/condor/config.d
+ps -eo user:20=,comm= | grep -E '^slot|condor_(starter|shadow|dagman)' || true
+"""
+_ALICES_JOB = """cd; condor_submit <<END
+executable = /bin/sleep
+arguments = 3000
+transfer_executable = false
+should_transfer_files = YES
+request_memory = 32
+requirements = Machine == "{machine}"
+queue
+END
 """
 
 
@@ -44,6 +61,7 @@ class Keys:
     """The login `admin`, who may use sudo, and a second user, `alice`."""
 
     def __init__(self, folder):
+        require(shutil.which("ssh-keygen"), "needs ssh-keygen (Debian: openssh-client)")
         self.folder = folder
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / "key"], check=True)
         (folder / "ssh_config").touch()
@@ -77,6 +95,32 @@ class Keys:
         result = json.loads((folder / "result.json").read_text())
         return command.Ran(done.returncode, output, folder, result)
 
+    @contextmanager
+    def running(self, folder, pool_file, *words):
+        """A run in the background. `finished` waits for it."""
+        argv = [*command.COMMAND, "run", "--out", folder, "--pool", pool_file, "--yes", *words]
+        pipe, merged = subprocess.PIPE, subprocess.STDOUT
+        with subprocess.Popen(
+            argv, cwd=command.ROOT, env=self.env, stdout=pipe, stderr=merged, text=True
+        ) as run:
+            try:
+                yield run
+            finally:
+                run.kill()
+
+    def audit(self, pool_file, *words):
+        done = self.chaos("audit", "--pool", pool_file, "--json", *words)
+        return done.returncode, json.loads(done.stdout)["findings"]
+
+
+def finished(run, folder):
+    output = run.communicate(timeout=900)[0]
+    return command.Ran(run.returncode, output, folder, json.loads((folder / "result.json").read_text()))
+
+
+def case_record(ran):
+    return json.loads((ran.folder / ran.result["cases"][0]["evidence"] / "case.json").read_text())
+
 
 class Farm(Keys):
     """`pool` reaches the containers through Docker, as a witness that doesn't depend on SSH."""
@@ -98,12 +142,52 @@ class Farm(Keys):
     def sh(self, node, script, user=None):
         return self.pool.node(node).host.run(["sh", "-c", script], user=user).check(node, script).text
 
+    def traces(self):
+        """Whatever a run could leave, on every node."""
+        return {node.name: self.sh(node.name, _TRACES) for node in self.pool.nodes} | {
+            "queue": self.sh("ap", "condor_q -allusers -af Owner"),
+            "journals": [path.parent.name for path in self.folder.glob("state/*/*/visit.json")],
+        }
+
+    def firewalled(self):
+        return [node for node in ("ep1", "ep2") if self.sh(node, "nft list tables")]
+
+    def busy(self):
+        """The nodes where a job of a run is at its gate."""
+        return [name for name in ("ep1", "ep2") if any(p.tag for p in self.pool.node(name).host.processes())]
+
+    @contextmanager
+    def configured(self, text):
+        """For what needs no reconfiguration."""
+        path = "/etc/condor/config.d/zzzzz-site"
+        each(lambda node: node.host.write(path, f"{text}\n".encode()), self.pool.nodes)
+        try:
+            yield
+        finally:
+            each(lambda node: node.host.perform(node.host.remove(path)), self.pool.nodes)
+
+    @contextmanager
+    def alices_job(self, node):
+        """Another user's job, running. Yields a function that says what has become of it."""
+
+        def story():
+            attributes = "JobStatus NumShadowStarts TotalSuspensions"
+            sleeps = [p for p in self.pool.node(node).host.processes() if p.name == "sleep" and p.tag == ""]
+            return self.sh("ap", f"condor_q alice -af {attributes}").split(), sleeps
+
+        self.sh("ap", _ALICES_JOB.format(machine=self.pool.node(node).machine), user="alice")
+        try:
+            until(lambda: all(story()) and story()[0][0] == "2")
+            yield story
+        finally:
+            self.sh("ap", "condor_rm alice", user="alice")
+            until(lambda: not any(story()) and not self.pool.node(node).daemons("starter"))
+
 
 @contextmanager
-def farm(folder, *, packages=(), config=None, execute_nodes=2):
-    docker = DockerSpec(packages=[*PACKAGES, *packages], execute_nodes=execute_nodes)
-    spec = PoolSpec(name="farm", docker=docker, config=ByRole(**config or {}))
-    pool = DockerProvider(spec, print).pool(new_tag(), PoolChange(lease=120))
+def farm(folder, *, packages=()):
+    spec = PoolSpec(name="farm", docker=DockerSpec(packages=[*PACKAGES, *packages]))
+    pool = DockerProvider(spec, print).pool(new_tag(), PoolChange())
     try:
         pool.bring_up()
         made = Farm(folder, pool)

@@ -81,6 +81,14 @@ class Outposts(Keys):
         until(lambda: any(process.name == "condor_startd" for process in host.processes()))
         self.entries[name] = {"name": name, "address": "127.0.0.1", "port": port, **self.login}
 
+    def switched(self, name):
+        """Its entry, with the docker command as its provider."""
+        container = self.container(name)
+        state = ["docker", "inspect", "--format", "{{if .State.Running}}running{{else}}off{{end}}", container]
+        verbs = {"up": "start", "down": "stop", "kill": "kill"}
+        commands = {key: ["docker", verb, container] for key, verb in verbs.items()}
+        return self.entries[name] | {"command": commands | {"state": state}}
+
     def pool_file(self, *hosts):
         manager_port, submit_port = spare_ports(2)
         join = {"address": "127.0.0.1", "manager_port": manager_port, "submit_port": submit_port}

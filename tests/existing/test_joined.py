@@ -1,6 +1,5 @@
 """Remote execute nodes join a manager in Docker, with and without a provider that switches them."""
 
-import json
 import shutil
 import sys
 
@@ -10,8 +9,9 @@ from chaos.pool.docker import labels
 from chaos.pool.docker.power import ContainerPower
 from chaos.pool.power import PowerState
 from tests.command import ROOT
-from tests.existing.farm import until
+from tests.existing.farm import case_record, until
 from tests.existing.outpost import outposts
+from tests.needs import require
 
 pytestmark = [pytest.mark.pool, pytest.mark.xdist_group("joined")]
 
@@ -20,10 +20,6 @@ def own_state(host):
     """Its configuration, its tokens, and what the harness keeps on it."""
     listing = "condor_config_val COLLECTOR_HOST; find /etc/condor /var/lib/htcondor-chaos -type f | sort"
     return host.run(["sh", "-c", listing]).text
-
-
-def case_record(ran):
-    return json.loads((ran.folder / ran.result["cases"][0]["evidence"] / "case.json").read_text())
 
 
 def test_jobs_complete_on_a_joined_node_which_is_then_put_back(tmp_path):
@@ -43,8 +39,7 @@ def test_jobs_complete_on_a_joined_node_which_is_then_put_back(tmp_path):
 
 @pytest.mark.matrix
 def test_libvirt_reverts_starts_finds_and_stops_a_vm(tmp_path):
-    if not shutil.which("virsh"):
-        pytest.skip("needs virsh (Debian: libvirt-clients)")
+    require(shutil.which("virsh"), "needs virsh (Debian: libvirt-clients)")
     providers, history = ROOT / "tests/providers", tmp_path / "history"
     history.write_text("snapshot-create-as 'win 10' clean")
     vm = {
@@ -63,17 +58,37 @@ def test_libvirt_reverts_starts_finds_and_stops_a_vm(tmp_path):
 
 @pytest.mark.matrix
 def test_killing_a_remote_node_is_its_providers_power_off(tmp_path):
-    def switched(name):
-        container = site.container(name)
-        state = ["docker", "inspect", "--format", "{{if .State.Running}}running{{else}}off{{end}}", container]
-        verbs = {"up": "start", "down": "stop", "kill": "kill"}
-        commands = {key: ["docker", verb, container] for key, verb in verbs.items()}
-        return site.entries[name] | {"command": commands | {"state": state}}
-
     with outposts(tmp_path, "on", "off") as site:
         switches = {name: ContainerPower(site.container(name)) for name in site.hosts}
         switches["off"].stop()
-        ran = site.run(tmp_path / "run", site.pool_file(*map(switched, site.hosts)), "kill_execute[vanilla]")
+        ran = site.run(
+            tmp_path / "run", site.pool_file(*map(site.switched, site.hosts)), "kill_execute[vanilla]"
+        )
         assert ran.status == 0, ran.output
-        assert [(f["kind"], f["confirmed"]) for f in ran.result["cases"][0]["faults"]] == [("kill_node", True)]
+        assert [(f["kind"], f["confirmed"]) for f in ran.result["cases"][0]["faults"]] == [
+            ("kill_node", True)
+        ]
         assert [switch.state() for switch in switches.values()] == [PowerState.RUNNING, PowerState.OFF]
+
+
+@pytest.mark.matrix
+def test_the_only_node_is_switched_on_again_once_its_jobs_are_requeued(tmp_path):
+    with outposts(tmp_path, "only") as site:
+        ran = site.run(tmp_path / "run", site.pool_file(site.switched("only")), "kill_execute[vanilla]")
+        assert ran.verdicts == {"kill_execute[vanilla]": "pass"}, ran.output
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("journal", ["kept", "lost"])
+def test_heal_gives_a_joined_node_back(tmp_path, journal):
+    with outposts(tmp_path, "far") as site:
+        host, before = site.hosts["far"], own_state(site.hosts["far"])
+        pool_file = site.pool_file(site.entries["far"])
+        with site.running(tmp_path / "run", pool_file, "baseline[vanilla]", "-p", "duration=600"):
+            until(lambda: any(process.tag for process in host.processes()))
+        (visit,) = (path.parent for path in tmp_path.glob("state/*/*/visit.json"))
+        if journal == "lost":
+            shutil.rmtree(visit)
+        done = site.chaos("heal", "--pool", pool_file, *(["--run", visit.name] if journal == "lost" else []))
+        assert done.returncode == 0, done.stdout + done.stderr
+        assert own_state(host) == before and not labels.containers_of(visit.name)

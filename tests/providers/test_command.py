@@ -8,8 +8,8 @@ from chaos.pool.power import PowerState
 @pytest.fixture
 def machine(tmp_path):
     def make(timeout=30, **scripts):
-        commands = {key: ("sh", "-c", f'cd "$0"; {text}', str(tmp_path)) for key, text in scripts.items()}
-        return CommandMachine("vm", CommandSettings(timeout=timeout, **commands))
+        commands = {key: ("sh", "-c", text) for key, text in scripts.items()}
+        return CommandMachine("vm", CommandSettings(folder=tmp_path, timeout=timeout, **commands))
 
     return make
 

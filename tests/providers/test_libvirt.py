@@ -1,4 +1,3 @@
-import os
 import shutil
 import sys
 from pathlib import Path
@@ -8,16 +7,14 @@ import pytest
 from chaos.model.errors import InputError, PoolError, Unsupported
 from chaos.pool.libvirt import LibvirtMachine, LibvirtSettings, _address_in
 from chaos.pool.power import PowerState
+from tests.needs import require
 
 HERE = Path(__file__).parent
 
 
 @pytest.fixture
 def history(tmp_path):
-    if not shutil.which("virsh"):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
-            "needs virsh (Debian: libvirt-clients)"
-        )
+    require(shutil.which("virsh"), "needs virsh (Debian: libvirt-clients)")
     (tmp_path / "history").write_text("snapshot-create-as 'win 10' clean")
     return tmp_path / "history"
 

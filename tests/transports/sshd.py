@@ -13,10 +13,10 @@ import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import pytest
 from tenacity import Retrying, stop_after_delay, wait_fixed
 
 from chaos.transports.ssh import SshSettings
+from tests.needs import require
 
 ACCOUNTS = {"chaos-free": 61001, "chaos-asked": 61002, "chaos-plain": 61003}
 _SUDOERS = """Defaults timestamp_timeout=0, !fqdn
@@ -41,11 +41,6 @@ mount -t tmpfs -o mode=755 none /run
 mkdir /run/sshd
 exec "$2" -D -f "$1/sshd_config" -E "$1/log"
 """
-
-
-def _require(there, reason):
-    if not there:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
 
 
 def make_key(path, passphrase=""):
@@ -104,9 +99,10 @@ class Sshd:
 @contextmanager
 def running_sshd():
     program = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")
-    _require(program and shutil.which("sudo"), "needs sshd and sudo (Debian: openssh-server, sudo)")
-    if subprocess.run(["unshare", "--mount", "true"], check=False, capture_output=True).returncode:
-        pytest.skip("needs root and a mount namespace, to give sshd accounts of its own")
+    there = program and all(map(shutil.which, ("sudo", "ssh-keygen", "ssh-agent", "openssl")))
+    require(there, "needs OpenSSH, sudo and openssl (Debian: openssh-server openssh-client sudo openssl)")
+    unshared = subprocess.run(["unshare", "--mount", "true"], check=False, capture_output=True)
+    require(unshared.returncode == 0, "needs root and a mount namespace, to give sshd accounts of its own")
     with tempfile.TemporaryDirectory(prefix="sshd-") as name:
         os.chmod(name, 0o755)
         sshd = Sshd(Path(name))

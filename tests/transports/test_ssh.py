@@ -14,7 +14,9 @@ import pytest
 from chaos.model.errors import InputError, Unsupported
 from chaos.transports.base import NotStarted, Refused, Result, Unknown
 from chaos.transports.local import LocalSettings, LocalTransport
-from chaos.transports.ssh import SshTransport
+from chaos.transports.ssh import SshSettings, SshTransport
+from chaos.transports.ssh_route import route
+from tests.needs import require
 from tests.transports.sshd import make_key, running_sshd
 
 
@@ -87,8 +89,8 @@ def test_more_threads_than_sessions_share_one_transport(transport):
         assert [result.status for result in results] == list(range(12))
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can change account without sudo")
 def test_root_changes_account_without_sudo():
+    require(os.geteuid() == 0, "only root can change account without sudo")
     assert who(LocalTransport("ep1"), "nobody") == "nobody"
 
 
@@ -176,6 +178,22 @@ def test_ssh_config_names_the_host_and_its_jump_host(connect, sshd, tmp_path):
     unset = dict.fromkeys(("port", "user", "key_file", "known_hosts"))
     assert who(connect(host="ep", config_file=config, sudo=False, **unset)) == "chaos-asked"
     assert "Accepted publickey for chaos-plain" in (sshd.folder / "log").read_text()
+
+
+def test_ssh_config_includes_apply_where_they_stand(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (folder := tmp_path / ".ssh/conf d").mkdir(parents=True)
+    (folder / "1").write_text("Host ep\n HostName 127.0.0.2\nHost other\n User wrong\n")
+    (folder.parent / "elsewhere").write_text("Host *\n Port 1\n")
+    (folder.parent / "inner").write_text("Port 2\n")
+    (folder.parent / "config").write_text(
+        'Include "conf d/*" absent\nUser admin\nHost other\n Include elsewhere\nHost e?\n include=~/.ssh/inner\n'
+    )
+    (hop,) = route(SshSettings("ep"))
+    assert (hop.address, hop.user, hop.port) == ("127.0.0.2", "admin", 2)
+    (folder.parent / "inner").write_text("Include config\n")
+    with pytest.raises(InputError, match="loop"):
+        route(SshSettings("ep"))
 
 
 def test_bad_settings_are_input_errors(connect, tmp_path):

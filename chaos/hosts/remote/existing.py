@@ -1,11 +1,13 @@
 """What is asked only of machines that the harness didn't make."""
 
+import contextlib
 import os
 import signal
 import time
 from typing import Dict, Set
 
 from chaos.hosts.remote.commands import must
+from chaos.hosts.remote.expiry import MARKERS
 from chaos.hosts.remote.processes import processes
 from chaos.hosts.remote.serve import operation, real_seconds
 
@@ -15,7 +17,13 @@ _SCRATCH = b"_CONDOR_SCRATCH_DIR="
 @operation
 def create_once(path: str, text: str) -> str:
     """Makes the file unless it is there, in one step. Returns what it holds."""
-    os.makedirs(os.path.dirname(path), exist_ok=True)
+    folder = os.path.dirname(path)
+    with contextlib.suppress(PermissionError):
+        os.makedirs(folder, exist_ok=True)
+    if not os.access(folder, os.W_OK):
+        raise RuntimeError(
+            "this account can't write to {}. Turn sudo on, or give it that folder.".format(folder)
+        )
     draft = "{}.{}".format(path, os.urandom(6).hex())
     with open(draft, "w") as file:
         file.write(text)
@@ -29,6 +37,13 @@ def create_once(path: str, text: str) -> str:
         os.unlink(draft)
     with open(path) as file:
         return file.read()
+
+
+@operation
+def remove_own_folders(state_root: str) -> None:
+    for folder in (MARKERS, state_root):
+        with contextlib.suppress(OSError):  # it isn't empty, or was made for an account without sudo
+            os.rmdir(folder)
 
 
 @operation

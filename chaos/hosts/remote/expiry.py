@@ -7,7 +7,7 @@ from typing import Any, Callable, Dict, List
 
 from chaos.hosts.remote.serve import OPERATIONS, operation, real_seconds
 
-_FOLDER = "/run/htcondor-chaos"
+MARKERS = "/run/htcondor-chaos" if os.geteuid() == 0 else "/var/lib/htcondor-chaos/expiries"
 
 
 def detach(work: Callable[[], None]) -> None:
@@ -29,8 +29,8 @@ def detach(work: Callable[[], None]) -> None:
 
 
 def marker(name: str) -> str:
-    os.makedirs(_FOLDER, exist_ok=True)
-    return os.path.join(_FOLDER, name)
+    os.makedirs(MARKERS, exist_ok=True)
+    return os.path.join(MARKERS, name)
 
 
 @operation

@@ -11,12 +11,11 @@ from chaos.model.errors import PoolError, Unsupported
 from chaos.model.snapshot import Process
 from chaos.pool.existing import locks
 from chaos.pool.existing.reach import Remote
-from chaos.pool.existing.setup import SETUP
+from chaos.pool.existing.setup import SETUP, promise_put_back
 from chaos.pool.existing.visits import Visit, visits
 from chaos.pool.forming import holds_within
 from chaos.pool.journal import carry_out
 from chaos.pool.live import Node, each
-from chaos.pool.power import PowerState
 from chaos.pool.spec import PoolSpec
 
 # With a host's name, these are entries of the journal. A fault's entry is one word.
@@ -176,29 +175,45 @@ def leave(visit: Visit, remotes: Sequence[Remote]) -> list[str]:
 
 def adopt(spec: PoolSpec, tag: str) -> None:
     """Journal what can be known of a run from its tag alone. Its faults have expired by themselves."""
-    visit = Visit(tag, spec)
+    visit, roles = Visit(tag, spec), {"submit": SUBMITS, "execute": EXECUTES}
+    held = [remote for remote, found in _holders(spec) if found.tag == tag]
+    if not held:
+        return
     visit.begin()
-    for host in spec.hosts:
-        roles = {"submit": SUBMITS, "execute": EXECUTES}
-        for what in (VISITED, *(roles[role] for role in host.roles if role in roles)):
-            visit.journal.promise(f"{what} {host.name}", ())
-    visit.let_go()
+    try:
+        for remote in held:
+            for what in (VISITED, *(roles[role] for role in remote.spec.roles if role in roles)):
+                visit.journal.promise(f"{what} {remote.name}", ())
+            if spec.join or remote.spec.is_set_up:
+                promise_put_back(remote, visit.journal)
+    except BaseException:
+        visit.forget()  # half a journal would heal half, and call it all
+        raise
+    finally:
+        visit.let_go()
+        for remote in held:
+            remote.disconnect()
+
+
+def _holders(spec: PoolSpec) -> list[tuple[Remote, locks.Holder]]:
+    def look(remote: Remote) -> locks.Holder | None:
+        try:
+            if remote.machine and not remote.is_running():
+                return None
+            remote.greet()
+            return locks.holder(remote.host)
+        finally:
+            remote.disconnect()
+
+    remotes = [Remote(host) for host in spec.hosts]
+    return [(remote, found) for remote, found in zip(remotes, each(look, remotes), strict=True) if found]
 
 
 def foreign_locks(spec: PoolSpec) -> list[str]:
     """The locks of runs that this machine has no journal of."""
     known = {visit.tag for visit in visits()}
-
-    def look(remote: Remote) -> str | None:
-        try:
-            if remote.machine and remote.power_state() is not PowerState.RUNNING:
-                return None
-            remote.greet()
-            found = locks.holder(remote.host)
-        finally:
-            remote.disconnect()
-        if found is None or found.tag in known:
-            return None
-        return f"{found} on {remote.name}. If it is dead, add: --run {found.tag}"
-
-    return list(filter(None, each(look, [Remote(host) for host in spec.hosts])))
+    return [
+        f"{found} on {remote.name}. If it is dead, add: --run {found.tag}"
+        for remote, found in _holders(spec)
+        if found.tag not in known
+    ]

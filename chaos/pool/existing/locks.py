@@ -60,3 +60,5 @@ def lock(host: Host, tag: str) -> None:
 def unlock(host: Host, tag: str) -> None:
     if (found := holder(host)) and found.tag == tag:
         host.perform(host.remove(_path(host)))
+        if host.os == "linux":
+            host.ask("remove_own_folders", state_root=host.state_root)

@@ -2,11 +2,11 @@
 
 import contextlib
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from chaos.condor.classads import batch_name, quote
 from chaos.hosts.base import POWER_ON, Undo
 from chaos.model.case import Role
 from chaos.model.errors import PoolError, Unsupported
@@ -18,11 +18,10 @@ from chaos.pool.existing.reach import Remote
 from chaos.pool.existing.setup import set_up
 from chaos.pool.existing.visits import Visit
 from chaos.pool.live import Node, Pool, each
-from chaos.pool.power import PowerState
 from chaos.pool.spec import PoolSpec
 from chaos.pool.timers import Timers
 from chaos.scenario.changes import PoolChange
-from chaos.transports.base import NotStarted, Unknown
+from chaos.transports.base import NotStarted, Refused, Unknown
 
 _REFUSAL_SECONDS = 2.0
 """A refusal is believed for this long, to spare the node. Consent never is."""
@@ -37,12 +36,15 @@ class ExistingPool(Pool):
         self._remotes = {host.name: Remote(host) for host in spec.hosts}
         self._visit = Visit(tag, spec, kept=keep)
         self._expiries = Expiries(self.problems)
-        self._wanted: dict[tuple[str, bool], set[str]] = defaultdict(set)
+        self._expected: list[tuple[str, Sequence[str]]] = []
         self._refusals: dict[tuple[str, str], tuple[float, str]] = {}
         self._others_queued: list[str] | None = None
         self._avoided: set[str] = set()
         self._rebooted: set[str] = set()
+        self.refused: Refused | None = None
         self.nodes = [remote.node for remote in self._remotes.values()]
+        # Behind a forwarded port, sshd itself still listens on the usual one.
+        self.login_ports = sorted({22, *(port for r in self._remotes.values() for port in r.login_ports)})
         for node in self.with_role(Role.SUBMIT):
             self.access_point = self._remotes[node.name].access_point(tag)
 
@@ -54,6 +56,13 @@ class ExistingPool(Pool):
 
     def bring_up(self) -> None:
         self._visit.begin()
+        try:
+            self._attach()
+        except Refused as error:
+            self.refused = error
+            raise
+
+    def _attach(self) -> None:
         # One by one and in order, so that of two runs that start together one gets all.
         steady = [remote for remote in self._remotes.values() if not remote.machine]
         each(Remote.greet, steady)
@@ -70,21 +79,23 @@ class ExistingPool(Pool):
 
     def _require_idle(self, remote: Remote) -> None:
         """Before what would end every job there."""
-        if jobs := safety.others_jobs(remote.host.processes(), self.tag):
+        processes = safety.identified_processes(remote.host)
+        if jobs := safety.others_jobs(processes, self.tag) + safety.shadows(processes):
             raise Unsupported(safety.occupied(remote.name, jobs))
+        safety.permit_stopping(self._spec.allow, remote.name, processes)
 
     def _boot(self, remote: Remote) -> None:
         assert remote.machine
-        state = remote.power_state()
-        if remote.spec.reverts and state in (PowerState.RUNNING, None):
+        running = remote.is_running()
+        if remote.spec.reverts and running:
             with contextlib.suppress(NotStarted, Unknown):  # a hung VM is what snapshots are for
                 locks.require_free(remote.host, locks.holder(remote.host), self.tag)
                 self._require_idle(remote)
-        if remote.spec.reverts or state is not PowerState.RUNNING:
+        if remote.spec.reverts or not running:
             self._note(cleanup.STARTED, remote)
-        if remote.spec.reverts:
-            remote.machine.revert()
-        remote.node.switch.start()
+            if remote.spec.reverts:
+                remote.machine.revert()
+            remote.node.switch.start()
         remote.await_boot()
         self._lock(remote)
 
@@ -98,7 +109,9 @@ class ExistingPool(Pool):
         if spec.is_set_up:
             self._require_idle(remote)
             token = spec.token.read(f"host {spec.name}: token") if spec.token else None
-            set_up(remote, self._visit.journal, spec.manager, "", token)
+            # Putting it back ends its jobs, so it takes only ours meanwhile.
+            ours = f"(ChaosTag =?= {quote(self.tag)} || JobBatchName =?= {quote(batch_name(self.tag))})"
+            set_up(remote, self._visit.journal, spec.manager, "", token, start=ours)
 
     def _prepare(self, remote: Remote) -> None:
         node = remote.node
@@ -125,13 +138,7 @@ class ExistingPool(Pool):
                 raise Unsupported(
                     f"{node.name} {has} dedicated run accounts, and the case needs the opposite"
                 )
-        for (kind, on_execute), names in list(self._wanted.items()):
-            reasons = {name: self.refusal(kind, self.node(name)) for name in sorted(names)}
-            if all(reasons.values()):
-                raise Unsupported("; ".join(filter(None, reasons.values())))
-            if on_execute:
-                self._avoided |= {name for name, reason in reasons.items() if reason}
-                self._avoided |= {node.name for node in execute} - set(self._spec.allow.hosts)
+        self._avoid_refused()
         if len(self.machines) < change.execute_nodes:
             raise Unsupported(
                 f"it needs {change.execute_nodes} execute nodes, and can use {len(self.machines)}"
@@ -139,6 +146,19 @@ class ExistingPool(Pool):
         if remote := self._remotes.get(self.submit_node.name):
             self.access_point.queue()
             self._note(cleanup.SUBMITS, remote)
+
+    def _avoid_refused(self) -> None:
+        execute = {node.name for node in self.with_role(Role.EXECUTE)}
+        hit = execute.intersection(name for _, names in self._expected for name in names)
+        each(lambda name: safety.identified_processes(self.node(name).host), hit)
+        for kind, names in self._expected:
+            reasons = {name: self.refusal(kind, self.node(name)) for name in names}
+            among = {name: reasons[name] for name in names if name in execute} or reasons
+            if all(among.values()):
+                raise Unsupported("; ".join(filter(None, among.values())))
+            self._avoided |= {name for name in execute.intersection(names) if reasons[name]}
+        if hit:
+            self._avoided |= execute - set(self._spec.allow.hosts)
 
     @property
     def job_nodes(self) -> list[Node]:
@@ -148,7 +168,9 @@ class ExistingPool(Pool):
     def permit(self, kind: str, node: Node) -> None:
         if remote := self._remotes.get(node.name):
             safety.permit(self._spec.allow, remote.spec, kind, node)
-            self._wanted[kind, Role.EXECUTE in node.roles].add(node.name)
+
+    def expect(self, kind: str, nodes: Sequence[str]) -> None:
+        self._expected.append((kind, nodes))
 
     def refusal(self, kind: str, node: Node) -> str | None:
         if node.name not in self._remotes:
@@ -183,7 +205,7 @@ class ExistingPool(Pool):
                 self._others_queued = [job_id(ad) for ad in self.access_point.queue(running)]
             jobs += self._others_queued
         elif not submits:  # a schedd that the pool file doesn't mention
-            jobs += [p.job or f"of shadow {p.pid}" for p in processes if p.name == "condor_shadow"]
+            jobs += safety.shadows(processes)
         return jobs
 
     def arm(self, name: str, undo: Sequence[Undo], seconds: float) -> None:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from chaos.model.errors import InputError, LeftBehind, Unsupported
+from chaos.model.errors import ChaosError, InputError, LeftBehind, Unsupported
 from chaos.pool.docker.pool import DockerProvider
 from chaos.pool.existing.joined import JoinedPool
 from chaos.pool.existing.pool import ExistingPool
 from chaos.pool.existing.reach import Remote
-from chaos.pool.existing.visits import visits
+from chaos.pool.existing.visits import reserve, visits
 from chaos.pool.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 
@@ -25,9 +25,7 @@ def require_unused(spec: PoolSpec) -> None:
         if visit.live:
             raise InputError(f"Pool {spec.name} is in use by run {visit.tag}. Wait for it to end.")
         if visit.kept:
-            raise InputError(
-                f"Pool {spec.name} was kept. Run: htcondor-chaos down --pool {visit.tag}"
-            )
+            raise InputError(f"Pool {spec.name} was kept. Run: htcondor-chaos down --pool {visit.tag}")
         raise LeftBehind(f"Pool {spec.name} was left dirty by run {visit.tag}. Run: htcondor-chaos heal")
 
 
@@ -49,7 +47,9 @@ class ExistingProvider:
         for host in spec.hosts:
             Remote(host).require_files()
         require_unused(spec)
+        reserve(spec)
         self._spec = spec
+        self._last: ExistingPool | None = None
         self._image = DockerProvider(spec, progress).image if spec.join else None
 
     def side_by_side(self, wanted: int | None) -> int:
@@ -59,8 +59,17 @@ class ExistingProvider:
         for key, what in _ONLY_IN_CONTAINERS.items():
             if getattr(change, key):
                 raise Unsupported(f"it needs {what}, which existing machines can't be given")
-        if self._image:
-            return JoinedPool(self._spec, self._image, tag, change, keep=keep)
-        if change.config:
+        if change.config and not self._image:
             raise Unsupported("it changes the pool's configuration, and an existing pool keeps its own")
-        return ExistingPool(self._spec, tag, change, keep=keep)
+        if self._last and self._last.refused:  # more tries could lock the account
+            raise Unsupported("an earlier case's login was refused")
+        try:
+            require_unused(self._spec)  # an earlier case may have been kept, or have left it dirty
+        except ChaosError as error:
+            raise Unsupported(str(error)) from None
+        self._last = (
+            JoinedPool(self._spec, self._image, tag, change, keep=keep)
+            if self._image
+            else ExistingPool(self._spec, tag, change, keep=keep)
+        )
+        return self._last

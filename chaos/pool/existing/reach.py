@@ -12,13 +12,13 @@ from chaos.condor.access_point import AccessPoint
 from chaos.hosts.base import Host
 from chaos.hosts.linux import LinuxHost
 from chaos.model.case import Role
-from chaos.model.errors import InputError, Unsupported
+from chaos.model.errors import InputError, PoolError, Unsupported
 from chaos.pool.command import CommandMachine, CommandSettings
 from chaos.pool.host_spec import LOCAL_FILES, HostSpec, Secret
 from chaos.pool.libvirt import LibvirtMachine, LibvirtSettings
 from chaos.pool.live import Node
 from chaos.pool.power import PowerState
-from chaos.transports.base import Channel, NotStarted, Result, StreamingTransport, Transport, Unknown
+from chaos.transports.base import Channel, NotStarted, Refused, Result, StreamingTransport, Transport, Unknown
 
 LINUX_MODULES = ("chaos.hosts.remote.existing",)
 GREETING_SECONDS = 20
@@ -71,8 +71,9 @@ def _machine(spec: HostSpec) -> Machine | None:
         where = (vm.domain, vm.uri, vm.snapshot, vm.address_source)
         return LibvirtMachine(spec.name, LibvirtSettings(*where, tuple(vm.virsh), spec.boot_timeout))
     if spec.command:
-        commands = {key: tuple(argv) for key, argv in spec.command}
-        return CommandMachine(spec.name, CommandSettings(**commands, timeout=spec.boot_timeout))
+        commands = {key: tuple(argv) for key, argv in spec.command if key != "folder"}
+        settings = CommandSettings(**commands, folder=_path(spec.command.folder), timeout=spec.boot_timeout)
+        return CommandMachine(spec.name, settings)
     return None
 
 
@@ -145,6 +146,7 @@ class Remote:
         self.machine = _machine(spec)
         # Made in any case, since that finds a missing secret or key before anything is touched.
         self._transport = _transport(spec, spec.address or spec.name)
+        self.login_ports: Sequence[int] = getattr(self._transport, "ports", ())
         if self.machine and spec.finds_address:
             self._transport = _Following(spec, self.machine)
         self._access_points: list[AccessPoint] = []
@@ -176,6 +178,18 @@ class Remote:
         with contextlib.suppress(Unsupported):
             return self.machine.state() if self.machine else None
         return None
+
+    def is_running(self) -> bool:
+        """Where no provider can tell, by whether it answers."""
+        if state := self.power_state():
+            return state is PowerState.RUNNING
+        try:
+            self.greet()
+        except Refused:
+            raise
+        except PoolError:
+            return False
+        return True
 
     def greet(self) -> None:
         """First contact, which is given up soon."""

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from chaos.hosts.base import Host
 from chaos.model.case import Role
 from chaos.model.errors import Unsupported
 from chaos.model.snapshot import Process
+from chaos.pool.forming import holds_within
 from chaos.pool.host_spec import Allow, HostSpec
 from chaos.pool.live import Node
 
@@ -17,6 +19,8 @@ _COMMANDS = {
     "restart_node": ("down", "kill", "state"),
     "pause_node": ("pause", "state"),
 }
+_GUARDED = {"condor_schedd": "schedd", "condor_collector": "manager", "condor_negotiator": "manager"}
+_STARTER_SECONDS = 5
 
 
 def _roles(node: Node) -> set[Role]:
@@ -39,6 +43,29 @@ def permit(allow: Allow, host: HostSpec, kind: str, node: Node) -> None:
     for key in _COMMANDS.get(kind, ()):
         if host.command and not getattr(host.command, key):
             raise Unsupported(f"{kind} needs a '{key}' command for {node.name}")
+
+
+def permit_stopping(allow: Allow, node: str, processes: Sequence[Process]) -> None:
+    """Setting a host up, or reverting it, ends all of its daemons."""
+    for key in sorted({_GUARDED[process.name] for process in processes if process.name in _GUARDED}):
+        if not getattr(allow, key):
+            raise Unsupported(f"{node} runs a {key}, so stopping its HTCondor needs allow.{key} = true")
+
+
+def identified_processes(host: Host) -> Sequence[Process]:
+    """Waits a moment for starters that are just coming or going, since whose they are can't be told."""
+    seen: list[Process] = []
+
+    def all_identified() -> bool:
+        seen[:] = host.processes()
+        return all(process.job for process in seen if process.name == "condor_starter")
+
+    holds_within(_STARTER_SECONDS, all_identified, step=0.5)
+    return seen
+
+
+def shadows(processes: Sequence[Process]) -> list[str]:
+    return [p.job or f"of shadow {p.pid}" for p in processes if p.name == "condor_shadow"]
 
 
 def others_jobs(processes: Sequence[Process], tag: str) -> list[str]:

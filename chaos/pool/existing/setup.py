@@ -1,10 +1,12 @@
 """Installs and configures HTCondor on a host for one case. How to put it back is journaled first."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 from chaos.hosts.base import Action, Undo
 from chaos.hosts.windows import WindowsHost
+from chaos.model.errors import Unsupported
 from chaos.pool.existing.reach import Remote
 from chaos.pool.journal import Journal
 
@@ -12,12 +14,39 @@ SETUP = "setup"
 _STOP = Action("stop_condor", {})
 
 
-def set_up(remote: Remote, journal: Journal, manager: str | None, config: str, token: str | None) -> None:
-    def promise(what: str, *actions: Action) -> None:
-        journal.promise(f"{SETUP} {remote.name} {what}", [Undo(remote.name, action) for action in actions])
+def _promise(journal: Journal, remote: Remote, what: str, *actions: Action) -> None:
+    journal.promise(f"{SETUP} {remote.name} {what}", [Undo(remote.name, action) for action in actions])
 
+
+def _linux_files(remote: Remote) -> tuple[str, str]:
+    """Where our configuration and our token go."""
+    host, node = remote.host, remote.node
+    node.facts = host.facts()
+    folder = re.split(r"\s*,\s*", node.setting("LOCAL_CONFIG_DIR").strip(" ,"))[-1]
+    if not folder:
+        raise Unsupported(f"{node.name} has no LOCAL_CONFIG_DIR to put a configuration in")
+    tokens = node.setting("SEC_TOKEN_SYSTEM_DIRECTORY")
+    return host.path(folder, "zzzz-htcondor-chaos"), host.path(tokens, "htcondor-chaos")
+
+
+def promise_put_back(remote: Remote, journal: Journal) -> None:
+    """For a run whose own journal is lost. An installation stays, since it may not have been ours."""
+    host = remote.host
+    if isinstance(host, WindowsHost):
+        if host.service_state() is not None:
+            _promise(journal, remote, "config", host.put_back(), host.restart_condor())
+    elif host.read((files := _linux_files(remote))[0]) is not None:
+        _promise(journal, remote, "config", _STOP, *map(host.remove, files), host.start_condor())
+
+
+def set_up(
+    remote: Remote, journal: Journal, manager: str | None, config: str, token: str | None, *, start: str = ""
+) -> None:
+    """`start` narrows the START expression."""
+    promise = partial(_promise, journal, remote)
     host, spec = remote.host, remote.spec
-    text = "\n".join(filter(None, [manager and f"CONDOR_HOST = {manager}", config, spec.config]))
+    first, last = manager and f"CONDOR_HOST = {manager}", start and f"START = {start} && ($(START:true))"
+    text = "\n".join(filter(None, [first, config, spec.config, last]))
     if isinstance(host, WindowsHost):
         state = host.service_state()
         if state is None and spec.installs:
@@ -29,13 +58,9 @@ def set_up(remote: Remote, journal: Journal, manager: str | None, config: str, t
         host.configure(text, token)
         host.perform(host.restart_condor())
         return
-    node = remote.node
-    node.facts = host.facts()
-    folder = re.split(r"\s*,\s*", node.setting("LOCAL_CONFIG_DIR").strip(" ,"))[-1]
-    files = {host.path(folder, "zzzz-htcondor-chaos"): (text, 0o644)}
-    if token:
-        files[host.path(node.setting("SEC_TOKEN_SYSTEM_DIRECTORY"), "htcondor-chaos")] = (token, 0o600)
-    again = [host.start_condor()] if node.daemons("master") else []
+    config_file, token_file = _linux_files(remote)
+    files = {config_file: (text, 0o644)} | ({token_file: (token, 0o600)} if token else {})
+    again = [host.start_condor()] if remote.node.daemons("master") else []
     promise("config", _STOP, *map(host.remove, files), *again)
     host.perform(_STOP)
     for path, (content, mode) in files.items():

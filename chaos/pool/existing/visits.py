@@ -1,6 +1,7 @@
 """What this machine remembers of each case on existing hosts, until nothing of the case is left there."""
 
 import fcntl
+import hashlib
 import os
 import shutil
 from dataclasses import dataclass
@@ -14,10 +15,32 @@ from chaos.pool.spec import PoolSpec
 
 VISIT_FORMAT = 1
 _RECORD = "visit.json"
+_reserved: dict[Path, IO[bytes]] = {}
 
 
 def _root() -> Path:
     return Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state", "htcondor-chaos").expanduser()
+
+
+def _unwritable(error: OSError) -> InputError:
+    return InputError(f"{_root()}: the undo journal can't be written: {error.strerror}. Set XDG_STATE_HOME.")
+
+
+def reserve(spec: PoolSpec) -> None:
+    """For as long as this process lives, so that no other run slips in between two of its cases."""
+    for host in spec.hosts:
+        path = _root() / "hosts" / hashlib.sha256(host.place.encode()).hexdigest()[:16]
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if path not in _reserved:
+                _reserved[path] = path.open("ab")
+            fcntl.flock(_reserved[path], fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(
+                f"Pool {spec.name} is in use: another run has {host.name}. Wait for it."
+            ) from None
+        except OSError as error:
+            raise _unwritable(error) from None
 
 
 @dataclass(frozen=True)
@@ -42,9 +65,7 @@ class Visit:
             record = _Record(VISIT_FORMAT, self.kept, self.spec.model_dump(exclude_defaults=True))
             stored.save(self._folder / _RECORD, record)
         except OSError as error:
-            raise InputError(
-                f"{self._folder}: the undo journal can't be written: {error.strerror}. Set XDG_STATE_HOME."
-            ) from None
+            raise _unwritable(error) from None
 
     def take(self) -> bool:
         """False if a living process has it. The lock ends with its process, however that ends."""

@@ -1,0 +1,34 @@
+"""`audit` on a live pool."""
+
+import json
+
+import pytest
+
+from tests.existing.outpost import spare_ports
+
+pytestmark = [pytest.mark.pool, pytest.mark.xdist_group("farm")]
+_STALE = "/var/lib/condor/execute/dir_99999"
+
+
+def test_it_finds_what_was_left_and_changes_nothing(farm, tmp_path):
+    pid = farm.sh("ep2", "touch /var/tmp/left; setsid sleep 3000 >/dev/null 2>&1 & echo $!", user="slot1_2")
+    farm.sh("ep2", f"mkdir {_STALE}")
+    try:
+        before = farm.traces()
+        status, findings = farm.audit(farm.pool_file(allow=None), "--wait", 1, "--save", tmp_path)
+        assert farm.traces() == before
+    finally:
+        farm.sh("ep2", f"kill {pid.strip()}; rm -r {_STALE} /var/tmp/left")
+    summaries = {(found["node"], found["check"]): found["summary"] for found in findings}
+    assert status == 1 and summaries.keys() == {
+        ("ep2", name) for name in ("processes", "scratch", "profiles")
+    }
+    assert f"sleep {pid.strip()} " in summaries["ep2", "processes"]
+    saved = json.loads((tmp_path / "audit.json").read_text())
+    assert saved["format"] == 1 and _STALE in json.dumps(saved["looks"])
+
+
+def test_a_host_that_does_not_answer_rules_out_a_pass(farm):
+    gone = farm.host("ep2", address="127.0.0.1", port=spare_ports(1)[0])
+    status, findings = farm.audit(farm.pool_file(hosts=["ap", "ep1", gone]))
+    assert (status, [(found["node"], found["code"]) for found in findings]) == (3, [("ep2", "unreached")])
