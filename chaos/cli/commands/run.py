@@ -57,6 +57,7 @@ def run(
 
     from chaos.engine.runner import Run, RunOptions, new_run_folder
     from chaos.report.console import ConsoleProgress, new_console, print_run
+    from chaos.report.files import write_reports
 
     console = new_console()
     settings = RunOptions(seed, timeout, jobs, keep, command_line())
@@ -68,6 +69,7 @@ def run(
         folder = new_run_folder(re.sub(r"\W+", "-", experiments[0].rpartition("/")[2]).strip("-")[:40], out)
         with signals.setting(settings.interrupt):
             result = prepared.execute(cases, folder)
+            write_reports(folder, result)
     print_run(console, result, folder)
     if keep:
         console.print("  kept:   htcondor-chaos shell to look inside, htcondor-chaos down to remove")
