@@ -4,13 +4,17 @@ Daemons may exit and jobs may fail or go on hold while it is full. HTCondor prom
 queue is intact, every daemon is back, and nothing is left behind.
 """
 
-from chaos import Case, Experiment, faults, when, workloads
+from chaos import Case, Experiment, PoolChange, faults, when, workloads
 
 full = when.gate_open().then(when.after(15))
+# A schedd that starts while SPOOL is still full loses jobs: see known_bugs/full_spool_loses_jobs.
+slow_restart = PoolChange({"submit": "MASTER_BACKOFF_CONSTANT = 60\nMASTER_BACKOFF_CEILING = 60"})
 
 experiment = Experiment(
     cases={
-        f"{disk.lower()}-{workload.kind}": Case([workload], [faults.FillDisk(disk, until=full)])
+        f"{disk.lower()}-{workload.kind}": Case(
+            [workload], [faults.FillDisk(disk, until=full)], slow_restart if disk == "SPOOL" else PoolChange()
+        )
         for disk, chosen in {
             "EXECUTE": [workloads.Vanilla(), workloads.Parallel(), workloads.Dag.diamond(retries=3)],
             "SPOOL": [workloads.Vanilla(), workloads.Dag.diamond()],

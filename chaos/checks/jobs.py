@@ -70,7 +70,18 @@ def _excused_end(run: RunLogs, story: Story) -> bool:
     suspect = story.failure or (
         ends and ends[0].cluster in {s.cluster for s in run.evidence.case.submissions if s.kind == "parallel"}
     )
-    return bool(suspect) and run.evidence.excused(Effect.JOB_FAILURE, story.job, _time(run, ends[-1]))
+    return bool(suspect) and _met_a_fault(run, story, Effect.JOB_FAILURE, ends[-1])
+
+
+def _met_a_fault(run: RunLogs, story: Story, effect: Effect, event: Event) -> bool:
+    """Whether the run that led to `event` was under a fault that excuses it. The event itself may come later."""
+    starts = [start for start in story.of(Code.EXECUTE) if start.line < event.line] or [event]
+    first, last = _time(run, starts[-1]), _time(run, event)
+    return any(
+        excuse.job in (None, story.job)
+        and (excuse.spans(None) if first is None or last is None else excuse.overlaps(first, last))
+        for excuse in run.evidence.excuses(effect)
+    )
 
 
 def _time(run: RunLogs, event: Event) -> float | None:
@@ -90,7 +101,7 @@ def _result(story: Story) -> Iterator[Finding]:
 
 def _holds(run: RunLogs, story: Story) -> Iterator[Finding]:
     for event in story.of(Code.HELD):
-        if not run.evidence.excused(Effect.HOLD, story.job, _time(run, event)) and not run.queued(story.job):
+        if not _met_a_fault(run, story, Effect.HOLD, event) and not run.queued(story.job):
             summary = f"job {story.job} was on hold for a while."
             yield Finding(
                 CHECK, Severity.WARNING, "was_held", summary, job=story.job, proofs=(story.proof(event),)
@@ -99,7 +110,7 @@ def _holds(run: RunLogs, story: Story) -> Iterator[Finding]:
 
 def _starts(evidence: Evidence, story: Story) -> Iterator[Finding]:
     promises, starts = evidence.case.promises, story.of(Code.EXECUTE)
-    victim = any(story.job in fault.victims for fault in evidence.case.faults)
+    victim = any(story.job in fault.victims for fault in evidence.case.faults if fault.confirmed)
     if victim and Promise.RECONNECT in promises and story.of(Code.TERMINATED) and not _reconnected(story):
         summary = f"job {story.job} never reconnected to its starter."
         yield _error(
@@ -164,7 +175,7 @@ def _tokens(run: RunLogs, submission: Submission, cut_short: set[str], failed: s
                 summary = f"{task} left the queue, but {file} doesn't end with its token."
                 advice = "The job didn't finish, or its input or output was damaged on the way."
                 yield Finding(CHECK, Severity.ERROR, "wrong_output", summary, job=job, advice=advice)
-        elif task not in completed:
+        elif task not in completed and name not in failed:
             yield doubt(
                 CHECK, "no_attempt_record", f"{task} returned its token, but no node has its record.", job=job
             )

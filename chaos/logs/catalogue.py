@@ -79,6 +79,10 @@ CATALOGUE = (
           "job_queue.log is damaged before its end. Stop the schedd, copy SPOOL, and restore or cut the file.",
           _any("occurred inside closed transaction, recovery failed", "is corrupt and needs to be cleaned"),
           timing=False),
+    Entry("job_queue_cut_short", ERROR, "rewrote its job queue on a full disk",
+          "It may have replaced job_queue.log with a copy that lacks jobs. Compare condor_q with the event "
+          "logs, and keep the schedd off while SPOOL is full.",
+          (("fflush of ", r"fflush of \S*job_queue\S*\.tmp failed"),), timing=False),
     Entry("job_queue_write_failed", ERROR, "couldn't write its job queue",
           "SPOOL is probably full or failing. Free space there; the daemon exits until it can write.",
           (("failed, errno", r"\b(?:write to|flush to|f(?:data)?sync of) \S*(?:job_queue|[Aa]ccountant)\S* failed"),
@@ -228,6 +232,7 @@ _KNOWN_BUGS = (
     ("assertion", rb"allocations->insert|\(success\).*dedicated_scheduler", "parallel_reconnect_assert"),
     ("assertion", rb"all_matches->insert|\(success1\).*dedicated_scheduler", "parallel_missing_node"),
     ("exception", rb"\(File exists\) opening per-job history file", "history_crash_loop"),
+    ("job_queue_cut_short", b"", "full_spool_loses_jobs"),
     ("parallel_shadow_assertion", b"", "parallel_lost_starter"),
     ("procd_register_failed", b"", "multi_startd_procd"),
     ("procd_family_lost", rb"continu|suspend|family usage", "suspend_lost_family"),

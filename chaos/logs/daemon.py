@@ -23,6 +23,7 @@ _SHADOW_EXIT = re.compile(
     rb"Shadow pid %b for job %b (?:exited with status|reports job exit reason) (?P<status>\d+)" % (_PID, _JOB)
 )
 _TERMINATED = re.compile(rb"\bJob %b terminated: " % _JOB)
+_SHUTDOWN_KILL = re.compile(rb"Sent signal 9 to .{1,2000}\[pid %b\] for job " % _PID)
 _SERVES = (
     re.compile(rb"Started shadow for job %b on .{0,2000}\(shadow pid = %b\)" % (_JOB, _PID)),
     re.compile(rb"Shadow pid %b switching to job %b" % (_PID, _JOB)),
@@ -31,7 +32,7 @@ _SERVES = (
 )
 _NEEDLES = {needle for needle, _, _ in _MATCHERS} | {
     *(b"STARTING UP", b"** PID = ", b"EXITING WITH STATUS", b"Shadow pid ", b" terminated: "),
-    *(b"Started shadow for job", b"universe job with ID:", b" set to execute"),
+    *(b"Started shadow for job", b"universe job with ID:", b" set to execute", b"Sent signal 9 to "),
 }
 _HTCONDOR = (b"condor_", b"CONDOR_", b"htcondor[", b"(pid:", b"(D_", b"DaemonCore", b"Shadow pid", b"DAGMan")
 _NATIVE_STAMP = re.compile(rb"\d\d?/\d\d?[/ ]")
@@ -129,6 +130,8 @@ class DaemonLog:
             self._master_up &= b"condor_MASTER" not in text
             if message.job and ended[1] in _GONE:
                 self._witness(message.job, "its shadow", message)
+        elif kill := _SHUTDOWN_KILL.search(text):  # so that the jobs can reconnect to the next schedd
+            self._killed.add(int(kill["pid"]))
         elif terminated := _TERMINATED.search(text):
             self._witness(terminated["job"].decode(), "its shadow", message)
         elif serves := next(filter(None, (pattern.search(text) for pattern in _SERVES)), None):
@@ -166,7 +169,7 @@ class DaemonLog:
         if entry.code in _KILLS:
             self._killed.add(pid)
         elif entry.code in _DEATHS and signal == _SIGKILL and pid in self._killed:
-            # The parent has just said that it would do this, and that line is the finding.
+            # The parent has just said that it would do this, and that line is the finding, if there is one.
             self._killed.remove(pid)
             return
         self.hits.append(hit)

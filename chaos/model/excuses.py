@@ -41,5 +41,8 @@ class Excuse:
         """Whether the window holds `time`. An unknown time is inside only an unbounded window."""
         if time is None:
             return self.start is None and self.end is None
-        after_start = self.start is None or time >= self.start - LOG_RESOLUTION
-        return after_start and (self.end is None or time <= self.end + LOG_RESOLUTION)
+        return self.overlaps(time, time)
+
+    def overlaps(self, first: float, last: float) -> bool:
+        after_start = self.start is None or last >= self.start - LOG_RESOLUTION
+        return after_start and (self.end is None or first <= self.end + LOG_RESOLUTION)

@@ -29,6 +29,8 @@ class PoolChange:
     """Put on small file systems of their own, so that they can be filled."""
     real_clock: bool = False
     """The case depends on something that the accelerated clock leaves real."""
+    dedicated: bool = False
+    """The case has parallel jobs. It follows from the workloads, and asks for no change by itself."""
 
     def __post_init__(self) -> None:
         for key in self.config.keys() - set(_CONFIG_KEYS):
@@ -47,4 +49,5 @@ class PoolChange:
             folders=tuple(dict.fromkeys((*self.folders, *other.folders))),
             small_disks=tuple(dict.fromkeys((*self.small_disks, *other.small_disks))),
             real_clock=self.real_clock or other.real_clock,
+            dedicated=self.dedicated or other.dedicated,
         )

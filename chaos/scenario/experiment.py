@@ -68,7 +68,8 @@ class Case:
 
     @property
     def change(self) -> PoolChange:
-        return reduce(PoolChange.__or__, [*(step.change() for step in self.steps), self.pool])
+        own = PoolChange(dedicated=any(workload.kind == "parallel" for workload in self.workloads))
+        return reduce(PoolChange.__or__, [*(step.change() for step in self.steps), self.pool], own)
 
 
 @dataclass(frozen=True, init=False)

@@ -24,6 +24,9 @@ class Parallel(GatedWorkload):
             # By default the others are killed when rank 0 exits, and would return no token.
             "My.ParallelShutdownPolicy": '"WAIT_FOR_ALL"',
         }
+        if self.procs > 1:
+            # The job needs no spool, and would leave one behind: see known_bugs/parallel_spool_left.
+            commands["My.JobRequiresSandbox"] = "false"
         description = self.description(site, "rank$(Node)", gate="1", queue=self.procs, more=commands)
         return Bundle(
             self.files(site) | {"parallel.sub": description},

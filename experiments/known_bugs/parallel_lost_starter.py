@@ -1,16 +1,15 @@
-"""A parallel job's connections are reset for a moment. Its shadow asserts instead of reconnecting, and all ranks restart.
+"""A parallel job's connections are reset. Its shadow asserts instead of reconnecting, and all ranks restart.
 
-In the control a vanilla job meets the same outage, and reconnects.
+In the control the outage is silent, so the connections outlast it.
 """
 
 from chaos import Case, Experiment, PoolChange, Promise, faults, when, workloads
 
-outage = [faults.Partition(how="reject", until=when.victims_disconnected())]
-pool, promises = PoolChange(lease=300), [Promise.NO_RERUN]
+job, pool, promises = [workloads.Parallel(ranks=2)], PoolChange(lease=300), [Promise.NO_RERUN]
 
 experiment = Experiment(
     cases={
-        "trigger": Case([workloads.Parallel(ranks=2)], outage, pool, promises),
-        "control": Case([workloads.Vanilla(jobs=1)], outage, pool, promises),
+        "trigger": Case(job, [faults.Partition(how="reject", until=when.after(25))], pool, promises),
+        "control": Case(job, [faults.Partition(how="drop", until=when.after(10))], pool, promises),
     }
 )

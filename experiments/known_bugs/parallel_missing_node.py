@@ -3,25 +3,27 @@
 In the control both nodes stay up, and the job reconnects.
 """
 
-from chaos import Case, Experiment, PoolChange, faults, nodes, when, workloads
+from chaos import Case, Experiment, PoolChange, Promise, faults, nodes, when, workloads
 
-# With one core a node, the two ranks are sure to run on different nodes.
-job, pool = [workloads.Parallel(ranks=2)], PoolChange(lease=200, cpus=1, execute_nodes=2)
+job = [workloads.Parallel(ranks=2)]
+pool = PoolChange(
+    {"all": "SEC_ENABLE_MATCH_PASSWORD_AUTHENTICATION = false"},  # see parallel_rank_session
+    slots="partitionable",
+    cpus=1,  # so that the two ranks run on different nodes
+    execute_nodes=2,
+    lease=200,
+)
+
+
+def down(until: when.Trigger) -> faults.KeepDown:
+    return faults.KeepDown("schedd", crash=True, when=when.jobs_settled(), until=until)
+
+
+kill = faults.KillNode(nodes.of_rank(-1), when=when.now(), until=when.step_undone(1).then(when.after(75)))
 
 experiment = Experiment(
     cases={
-        "trigger": Case(
-            job,
-            [
-                faults.KeepDown("schedd", crash=True, when=when.jobs_settled(), until=when.node_forgotten()),
-                faults.KillNode(
-                    nodes.of_rank(-1), when=when.now(), until=when.step_undone(1).then(when.after(75))
-                ),
-            ],
-            pool,
-        ),
-        "control": Case(
-            job, [faults.KeepDown("schedd", crash=True, when=when.jobs_settled(), until=when.after(30))], pool
-        ),
+        "trigger": Case(job, [down(when.node_forgotten()), kill], pool),
+        "control": Case(job, [down(when.after(30))], pool, [Promise.NO_RERUN]),
     }
 )

@@ -4,7 +4,7 @@ It walks its jobs in hash order but assumes that proc 0 comes first. Cluster 816
 the hash table, and so does every 9765th after it. The control's small cluster id doesn't.
 """
 
-from chaos import Case, Experiment, PoolChange, faults, when, workloads
+from chaos import Case, Experiment, PoolChange, Promise, faults, when, workloads
 
 WRAPPING_IDS = """
     SCHEDD_CLUSTER_INITIAL_VALUE = 816568
@@ -12,10 +12,12 @@ WRAPPING_IDS = """
 """
 job = [workloads.Parallel(ranks=1, procs=2)]
 kill = [faults.KillDaemon("schedd", when=when.jobs_settled(), until=when.after(20))]
+# Without match sessions, so that both ranks can reconnect: see parallel_rank_session.
+pool = PoolChange({"all": "SEC_ENABLE_MATCH_PASSWORD_AUTHENTICATION = false"}, lease=90)
 
 experiment = Experiment(
     cases={
-        "trigger": Case(job, kill, PoolChange(lease=60, config={"submit": WRAPPING_IDS})),
-        "control": Case(job, kill, PoolChange(lease=60)),
+        "trigger": Case(job, kill, pool | PoolChange({"submit": WRAPPING_IDS})),
+        "control": Case(job, kill, pool, [Promise.NO_RERUN]),
     }
 )

@@ -145,6 +145,16 @@ def test_a_starter_that_the_startd_killed_did_not_crash(findings):
     assert ("starter_killed", "error") in outcome(findings({"StartLog": another}))
 
 
+def test_shadows_that_a_stopping_schedd_killed_did_not_crash(findings):
+    log = (
+        b"12/25/26 11:57:15 Sent signal 9 to <127.0.0.1:9618> [pid 142] for job 2.0\n"
+        b"12/25/26 11:57:15 Shadow pid 142 died with signal 9 (Killed)\n"
+    )
+    assert outcome(findings({"SchedLog": log})) == []
+    another = log.replace(b"pid 142 died", b"pid 143 died")
+    assert outcome(findings({"SchedLog": another})) == [("shadow_killed", "error")]
+
+
 def test_a_starter_whose_startd_died_as_it_began_has_only_lost_its_peer(findings):
     line = (
         'ERROR "FAILED TO SEND INITIAL KEEP ALIVE TO OUR PARENT <127.0.0.1:9618>" at line 226 in file a.cpp'

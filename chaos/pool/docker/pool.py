@@ -18,7 +18,7 @@ from chaos.pool.docker.build import FILES
 from chaos.pool.docker.image import Image, node_image
 from chaos.pool.docker.network import create_network
 from chaos.pool.docker.power import ContainerPower
-from chaos.pool.docker.settings import DOMAIN, FOLDERS, OWN_FOLDER, OWNER, NodeSettings
+from chaos.pool.docker.settings import DOMAIN, FOLDERS, OWN_FOLDER, OWNER, NodeSettings, keepalive
 from chaos.pool.live import Node, Pool, each
 from chaos.pool.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
@@ -111,6 +111,7 @@ class DockerPool(Pool):
                 network_mode=self._network,
                 port_bindings=self._ports(node),
                 cap_add=["NET_ADMIN"],
+                sysctls=keepalive(self._spec.timers, self.clock.rate),
                 mounts=self._mounts(node),
                 extra_hosts={
                     f"{other.name}.{DOMAIN}": other.address for other in self.nodes if other is not node

@@ -1,5 +1,6 @@
 """The HTCondor configuration of a Docker node, and the record of what the harness set in it."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -30,11 +31,12 @@ RESERVED_DISK = 0
 CREATE_CORE_FILES = false
 CONDOR_FSYNC = false
 COLLECTOR_QUERY_WORKERS = 0
+SCHEDD_QUERY_WORKERS = 0
 UID_DOMAIN = {DOMAIN}
 """
 
 _SHORT_TIMERS = """
-NEGOTIATOR_INTERVAL = 2
+NEGOTIATOR_INTERVAL = 4
 NEGOTIATOR_CYCLE_DELAY = 1
 NEGOTIATOR_MIN_INTERVAL = 1
 SCHEDD_INTERVAL = 2
@@ -109,6 +111,14 @@ class _Layer:
     """Why the harness sets it. None for the user's own text."""
 
 
+def keepalive(timers: str, rate: int) -> dict[str, str]:
+    """The kernel probes a silent peer in real seconds, and some builds of HTCondor leave that to it."""
+    interval, probes = (5, 5) if timers == "short" else (75, 9)
+    seconds = {"time": 7200, "intvl": interval}
+    settings = {name: math.ceil(value / rate) for name, value in seconds.items()} | {"probes": probes}
+    return {f"net.ipv4.tcp_keepalive_{name}": str(value) for name, value in settings.items()}
+
+
 def user_files(spec: PoolSpec, role: Role) -> list[Path]:
     paths = [path for folder in spec.config_dirs.of(role) for path in Path(folder).iterdir()]
     paths = [path for path in paths if path.is_file() and not _IGNORED.fullmatch(path.name)]
@@ -132,7 +142,9 @@ class NodeSettings:
 
     def _slots(self) -> str:
         layout = f"NUM_CPUS = {self._cpus}\nSLOT_TYPE_1 = "
-        if (self._change.slots or self._spec.docker.slots) == "static":
+        kind = self._change.slots or self._spec.docker.slots
+        # The dedicated scheduler loses track of dynamic slots: see known_bugs/parallel_surplus_claim.
+        if kind == "static" or (kind == "auto" and self._change.dedicated):
             return f"{layout}cpus=1\nNUM_SLOTS_TYPE_1 = {self._cpus}\nSLOT_TYPE_1_PARTITIONABLE = false"
         return f"{layout}100%\nNUM_SLOTS_TYPE_1 = 1\nSLOT_TYPE_1_PARTITIONABLE = true"
 
