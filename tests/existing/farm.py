@@ -28,7 +28,7 @@ shift
 /usr/sbin/sshd -o UsePAM=no "$@"
 cat /etc/ssh/ssh_host_ed25519_key.pub
 """
-_TRACES = """nft list ruleset
+_TRACES = """nft list tables
 find /var/lib/htcondor-chaos /run/htcondor-chaos /var/lib/condor/execute /home/chaos -mindepth 1 2>/dev/null
 ls /etc/condor/config.d
 ps -eo user:20=,comm= | grep -E '^slot|condor_(starter|shadow|dagman)' || true
@@ -150,7 +150,7 @@ class Farm(Keys):
         }
 
     def firewalled(self):
-        return [node for node in ("ep1", "ep2") if self.sh(node, "nft list tables")]
+        return [node for node in ("ep1", "ep2") if "chaos" in self.sh(node, "nft list tables")]
 
     def busy(self):
         """The nodes where a job of a run is at its gate."""

@@ -1,7 +1,7 @@
 """Execute nodes outside a pool's Docker network, which can reach it only through ports published on loopback.
 
-They share this machine's network, without the right to change it. sshd listens on loopback, and HTCondor on the
-gateway address of an internal network that is made for the purpose, where the pool's containers can reach it.
+They share this machine's network, without the right to change it. sshd listens on loopback, and HTCondor on
+the gateway address of an internal network made for the purpose, where the pool's containers can reach it.
 """
 
 import socket

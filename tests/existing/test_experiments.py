@@ -4,7 +4,7 @@ import pytest
 
 from tests.existing.farm import EVERYTHING, case_record
 
-pytestmark = [pytest.mark.pool, pytest.mark.xdist_group("farm")]
+pytestmark = [pytest.mark.pool, pytest.mark.matrix, pytest.mark.xdist_group("farm")]
 
 
 def passes(farm, folder, case, pool_file=None):
@@ -18,26 +18,24 @@ def passes(farm, folder, case, pool_file=None):
     "case",
     [
         "kill_startd[vanilla]",
-        pytest.param("kill_startd[dag]", marks=pytest.mark.matrix),
-        pytest.param("suspend_slots[parallel]", marks=pytest.mark.matrix),
-        pytest.param("partition_execute[vanilla]", marks=pytest.mark.matrix),
-        pytest.param("known_bugs/suspend_lost_family[control]", marks=pytest.mark.matrix),
+        "kill_startd[dag]",
+        "suspend_slots[parallel]",
+        "partition_execute[vanilla]",
+        "known_bugs/suspend_lost_family[control]",
     ],
 )
 def test_a_healthy_pool_passes(farm, tmp_path, case):
     passes(farm, tmp_path, case)
 
 
-@pytest.mark.matrix
 @pytest.mark.parametrize("case", ["graceful-vanilla", "fast-dag", "kill-vanilla"])
 def test_restart_schedd_passes(farm, tmp_path, case):
     with farm.configured("JOB_DEFAULT_LEASE_DURATION = 120"):
         passes(farm, tmp_path, f"restart_schedd[{case}]")
 
 
-@pytest.mark.matrix
 def test_a_partition_spares_the_login_through_a_peer(farm, tmp_path):
-    """The one allowed node is reached through the access point, from which it is cut off, on a port of its own."""
+    """The node is reached on a port of its own, through the access point that it is cut off from."""
     farm.sh("ep1", "/usr/sbin/sshd -o UsePAM=no -o PidFile=none -p 2222")
     address, key = farm.pool.node("ep1").address, farm.sh("ep1", "cat /etc/ssh/ssh_host_ed25519_key.pub")
     with (farm.folder / "known_hosts").open("a") as file:
@@ -47,7 +45,6 @@ def test_a_partition_spares_the_login_through_a_peer(farm, tmp_path):
     passes(farm, tmp_path, "partition_execute[vanilla]", pool_file)
 
 
-@pytest.mark.matrix
 def test_a_configured_node_takes_only_our_jobs_and_is_put_back(farm, tmp_path):
     pool_file = farm.pool_file(hosts=["ap", farm.host("ep1", config="NUM_CPUS = 2")], allow=None)
     ran = passes(farm, tmp_path, "baseline[dag]", pool_file)
@@ -56,7 +53,6 @@ def test_a_configured_node_takes_only_our_jobs_and_is_put_back(farm, tmp_path):
     assert farm.sh("ep1", "condor_config_val NUM_CPUS").strip() == "4"
 
 
-@pytest.mark.matrix
 def test_a_lost_family_fails_and_audit_finds_the_orphan(farm, tmp_path):
     pool_file, case = farm.pool_file(allow=EVERYTHING), "known_bugs/suspend_lost_family[trigger]"
     ran = farm.run(tmp_path / "run", pool_file, case, "baseline[vanilla]", "--keep")

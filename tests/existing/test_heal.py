@@ -37,7 +37,8 @@ def test_after_sigkill_the_partition_expires_and_heal_leaves_nothing(farm, tmp_p
 def test_heal_spares_a_live_run_and_undoes_a_dead_ones_fault_at_once(farm, tmp_path):
     (experiment := tmp_path / "long.py").write_text(
         "from chaos import Experiment, faults, when, workloads\n"
-        "experiment = Experiment(workloads=[workloads.Vanilla()], steps=[faults.Partition(until=when.after(900))])"
+        "step = faults.Partition(until=when.after(900))\n"
+        "experiment = Experiment(workloads=[workloads.Vanilla()], steps=[step])\n"
     )
     with farm.running(tmp_path / "run", farm.pool_file(), experiment):
         until(farm.firewalled)

@@ -187,7 +187,8 @@ def test_ssh_config_includes_apply_where_they_stand(tmp_path, monkeypatch):
     (folder.parent / "elsewhere").write_text("Host *\n Port 1\n")
     (folder.parent / "inner").write_text("Port 2\n")
     (folder.parent / "config").write_text(
-        'Include "conf d/*" absent\nUser admin\nHost other\n Include elsewhere\nHost e?\n include=~/.ssh/inner\n'
+        'Include "conf d/*" absent\nUser admin\nHost other\n Include elsewhere\n'
+        "Host e?\n include=~/.ssh/inner\n"
     )
     (hop,) = route(SshSettings("ep"))
     assert (hop.address, hop.user, hop.port) == ("127.0.0.2", "admin", 2)

@@ -3,15 +3,18 @@
 import contextlib
 import os
 import signal
+import subprocess
 import time
-from typing import Dict, Set
+from collections import defaultdict
+from functools import lru_cache
+from typing import Any, Dict, List, Set
 
-from chaos.hosts.remote.commands import must
+from chaos.hosts.remote.commands import facts, must
 from chaos.hosts.remote.expiry import MARKERS
-from chaos.hosts.remote.processes import processes
+from chaos.hosts.remote.processes import processes as listed_processes
 from chaos.hosts.remote.serve import operation, real_seconds
 
-_SCRATCH = b"_CONDOR_SCRATCH_DIR="
+_SCRATCH = "_CONDOR_SCRATCH_DIR="
 
 
 @operation
@@ -54,7 +57,9 @@ def stop_condor() -> None:
     deadline = real_seconds() + 25
     told: Set[int] = set()
     while True:
-        masters = {row["pid"] for row in processes() if row["name"] == "condor_master" and not row["job"]}
+        masters = {
+            row["pid"] for row in listed_processes() if row["name"] == "condor_master" and not row["job"]
+        }
         if not masters:
             return
         if real_seconds() > deadline:
@@ -65,17 +70,48 @@ def stop_condor() -> None:
         time.sleep(0.1)
 
 
+@lru_cache(maxsize=None)
+def _learn_execute_folders() -> None:
+    facts()
+
+
+@operation
+def processes() -> List[Dict[str, Any]]:
+    """An agent that was restarted has yet to learn where the ads are that say whose jobs these are."""
+    rows = listed_processes()
+    if all(row["job"] for row in rows if row["name"] == "condor_starter"):
+        return rows
+    _learn_execute_folders()
+    return listed_processes()
+
+
+def _scratch_lines(files: List[str], uid: int, gid: int) -> bytes:
+    def become() -> None:
+        # Root in a container may not read other accounts' environments, but it may become them.
+        if os.geteuid() == 0:
+            os.setgid(gid)
+            os.setuid(uid)
+
+    argv = ["grep", "-asHz", "^" + _SCRATCH, *files]
+    return subprocess.run(argv, stdout=subprocess.PIPE, preexec_fn=become, timeout=25, check=False).stdout
+
+
 @operation
 def scratch_of_processes() -> Dict[str, str]:
     """By pid. The starter puts it in a job's environment, so it marks children that have escaped too."""
-    found = {}
+    found, denied = {}, defaultdict(list)
     for pid in filter(str.isdigit, os.listdir("/proc")):
-        try:
-            with open("/proc/{}/environ".format(pid), "rb") as file:
-                variables = file.read().split(b"\0")
-        except OSError:
-            continue  # it ended, or it is the kernel's
-        for variable in variables:
-            if variable.startswith(_SCRATCH):
-                found[pid] = variable[len(_SCRATCH) :].decode(errors="replace")
+        path = "/proc/{}/environ".format(pid)
+        with contextlib.suppress(OSError):  # it ended, or it is the kernel's
+            try:
+                with open(path, "rb") as file:
+                    variables = file.read().decode(errors="replace").split("\0")
+            except PermissionError:
+                owner = os.stat(path)
+                denied[owner.st_uid, owner.st_gid].append(path)
+                continue
+            found.update({pid: text[len(_SCRATCH) :] for text in variables if text.startswith(_SCRATCH)})
+    for (uid, gid), files in denied.items():
+        for line in filter(None, _scratch_lines(files, uid, gid).decode(errors="replace").split("\0")):
+            found[line.split("/")[2]] = line.partition(_SCRATCH)[2]
     return found

@@ -132,7 +132,7 @@ class _Cleanup:
         host, node, pending = remote.host, remote.node, self._journal.pending()
         if f"{EXECUTES} {node.name}" in pending:
             with self._attempt(node.name, "our jobs' processes and files"):
-                node.facts = host.facts()  # also shows a new agent where the starters' job ads are
+                node.facts = host.facts()
                 _end_processes(node, self._tag)
                 _remove_scratch(node, self._tag)
                 if isinstance(host, WindowsHost):
