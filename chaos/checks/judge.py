@@ -14,6 +14,7 @@ from chaos.checks import (
     jobs,
     processes,
     profiles,
+    replacements,
     scratch,
 )
 from chaos.checks.lag import allow_for_lag
@@ -38,6 +39,7 @@ RECORD_CHECKS: tuple[Check, ...] = (
     daemons.closing_canary,
     profiles.history,
     accounting.check,
+    replacements.check,
 )
 
 

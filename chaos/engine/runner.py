@@ -88,8 +88,14 @@ class Run:
         """Whether it hits machines that the harness didn't make, so that the user should be asked first."""
         return self._provider.shared
 
-    def execute(self, cases: Sequence[PlannedCase], folder: Path) -> RunResult:
+    def execute(
+        self, cases: Sequence[PlannedCase], folder: Path, earlier: RunResult | None = None
+    ) -> RunResult:
+        """The cases are added to `earlier`, an earlier result in the same folder, if there is one."""
         options, began, started = self._options, time.monotonic(), datetime.now(UTC)
+        if earlier:
+            began, started = began - earlier.wall_seconds, datetime.fromisoformat(earlier.started)
+        known = earlier.cases if earlier else ()
         unstarted = "the run ended before this case did"
         results = [
             CaseResult(c.id, Verdict.INCONCLUSIVE, reason=unstarted, repetition=c.repetition) for c in cases
@@ -100,8 +106,8 @@ class Run:
             with saving:
                 result = RunResult(
                     RESULT_FORMAT,
-                    worst(case.verdict for case in results),
-                    tuple(results),
+                    worst(case.verdict for case in (*known, *results)),
+                    (*known, *results),
                     self._spec.name,
                     started.isoformat(timespec="seconds"),
                     round(time.monotonic() - began, 2),
@@ -130,6 +136,14 @@ class Run:
         for future in futures:
             future.result()
         return save()
+
+    def conduct(self, session: Session, planned: PlannedCase) -> None:
+        """From bring-up to the closing canary."""
+        session.begin(timeout=self._options.timeout)
+        with session.recorder.phase("submit"):
+            for workload in planned.workloads:
+                session.work.submit(workload)
+        session.finish()
 
     def _case(self, planned: PlannedCase, folder: Path) -> CaseResult:
         options, tag = self._options, new_tag()
@@ -160,11 +174,7 @@ class Run:
                 for workload in planned.workloads:
                     nodes_for(pool, workload)  # a skip needs no pool
                 session.steps.schedule(planned.steps)
-                session.begin(timeout=options.timeout)
-                with session.recorder.phase("submit"):
-                    for workload in planned.workloads:
-                        session.work.submit(workload)
-                session.finish()
+                self.conduct(session, planned)
         except Unsupported as reason:
             skipped = str(reason)
         except Exception as error:  # a bug, here or in a user's own fault: the other cases still count

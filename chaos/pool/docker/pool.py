@@ -128,6 +128,15 @@ class DockerPool(Pool):
         forming.await_file(node, f"{OWN_FOLDER}/booted", "the end of its boot script")
         node.facts = node.host.facts()
 
+    def discard_node(self, node: Node, spec: PoolSpec) -> None:
+        """Shut the node down and remove all but its volumes. `start_node` will configure it as `spec` says."""
+        node.switch.stop()
+        node.host.close()
+        if node is self.submit_node:
+            self.access_point.host.close()
+        labels.remove_container(self._container(node.name))
+        self._settings[node.roles[0]] = NodeSettings(spec, self._change, node.roles[0])
+
     def _hold_small_disks(self) -> None:
         """A tmpfs volume is emptied when its last container dies, so one more container mounts them all."""
         small = [m for node in self.nodes for m in self._mounts(node) if "DriverConfig" in m["VolumeOptions"]]

@@ -1,0 +1,31 @@
+"""Replacing a node in a rolling upgrade costs no job its run, unless the job ran there."""
+
+from collections.abc import Iterator
+
+from chaos.model.evidence import Evidence
+from chaos.model.excuses import Effect
+from chaos.model.findings import Finding, Severity
+
+REPLACE_NODE = "replace_node"
+
+
+def check(evidence: Evidence) -> Iterator[Finding]:
+    """Step by step, since in the end every job has been excused one new start or another."""
+    steps = [(fault.start, fault) for fault in evidence.case.faults if fault.start is not None]
+    for attempt in evidence.case.attempts:
+        if attempt.completed or not attempt.alive:
+            continue
+        # A job beats twice a second, so its last beat may come just before the step that ends it.
+        fault = next((fault for start, fault in reversed(steps) if start <= attempt.alive[-1][1] + 1), None)
+        if fault is None or fault.kind != REPLACE_NODE:
+            continue
+        if not any(e.effect is Effect.RERUN and e.job in (None, attempt.job) for e in fault.excuses):
+            yield Finding(
+                "jobs",
+                Severity.ERROR,
+                "lost_to_upgrade",
+                f"job {attempt.job} lost its run on {attempt.node} when {fault.node} was replaced.",
+                job=attempt.job,
+                time=attempt.alive[-1][1],
+                advice="ShadowLog says why. Let such jobs finish before you replace that node.",
+            )
