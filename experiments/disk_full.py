@@ -7,7 +7,7 @@ queue is intact, every daemon is back, and nothing is left behind.
 from chaos import Case, Experiment, PoolChange, faults, when, workloads
 
 full = when.gate_open().then(when.after(15))
-# A schedd that starts while SPOOL is still full loses jobs: see known_bugs/full_spool_loses_jobs.
+# A schedd that starts while SPOOL is still full may lose jobs: see docs/known-bugs.md.
 slow_restart = PoolChange({"submit": "MASTER_BACKOFF_CONSTANT = 60\nMASTER_BACKOFF_CEILING = 60"})
 
 experiment = Experiment(

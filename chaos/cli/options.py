@@ -4,7 +4,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 
 class TimerSet(StrEnum):
@@ -43,3 +43,11 @@ Jobs = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Don't ask before touching existing machines.")]
+Budget = Annotated[
+    float, Option("--budget", metavar="SECONDS", min=1, help="Wall time after which no new plan is started.")
+]
+StoredRun = Annotated[Path, Argument(metavar="RUN", help="A run's folder, or one case's.")]
+StoredCase = Annotated[str | None, Option("--case", metavar="ID", help="Which case of the run.")]
+OtherPool = Annotated[
+    str | None, Option("--pool", metavar="NAME|FILE", help="Another pool than the one that it ran on.")
+]

@@ -14,8 +14,8 @@ from chaos.transports.base import Result, StreamingTransport
 _JOB = """ClusterId ProcId Owner JobStatus JobUniverse ChaosGated DAGManJobId DAGNodeName
     RemoteHost RemoteHosts LastRemoteHost HoldReason HoldReasonCode LastJobLeaseRenewal JobLeaseDuration
     EnteredCurrentStatus QDate NumJobStarts NumShadowStarts ExitCode ExitBySignal ExitSignal
-    TransferringInput TransferringOutput""".split()  # noqa: SIM905
-_ACCOUNTING = """CompletionDate JobStartDate JobCurrentStartDate RemoteWallClockTime CommittedTime
+    JobCurrentStartDate TransferringInput TransferringOutput""".split()  # noqa: SIM905
+_ACCOUNTING = """CompletionDate JobStartDate RemoteWallClockTime CommittedTime
     CumulativeSuspensionTime CommittedSuspensionTime TotalSuspensions ActivationDuration
     ActivationExecutionDuration ActivationSetupDuration ActivationTeardownDuration NumJobReconnects
     NumJobCompletions RemoteUserCpu RemoteSysCpu RemoveReason""".split()  # noqa: SIM905

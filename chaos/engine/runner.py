@@ -3,7 +3,8 @@
 import secrets
 import threading
 import time
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -21,6 +22,9 @@ from chaos.model.results import RESULT_FILE, RESULT_FORMAT, CaseResult, RunResul
 from chaos.pool.providers import provider_for
 from chaos.pool.spec import PoolSpec
 from chaos.scenario.experiment import as_data
+
+Supply = Callable[[Sequence[tuple[PlannedCase, CaseResult]]], PlannedCase | None]
+"""Given the cases that have finished, the next one to run, or None to end the run."""
 
 
 class Listener:
@@ -73,6 +77,11 @@ def new_run_folder(label: str, wanted: Path | None = None) -> Path:
         ) from None
 
 
+def _unfinished(case: PlannedCase) -> CaseResult:
+    reason = "the run ended before this case did"
+    return CaseResult(case.id, Verdict.INCONCLUSIVE, reason=reason, repetition=case.repetition)
+
+
 class Run:
     """Making one does what can fail on bad input, such as finding the image, and starts no pool."""
 
@@ -89,17 +98,21 @@ class Run:
         return self._provider.shared
 
     def execute(
-        self, cases: Sequence[PlannedCase], folder: Path, earlier: RunResult | None = None
+        self,
+        cases: Sequence[PlannedCase],
+        folder: Path,
+        earlier: RunResult | None = None,
+        *,
+        more: Supply | None = None,
     ) -> RunResult:
         """The cases are added to `earlier`, an earlier result in the same folder, if there is one."""
         options, began, started = self._options, time.monotonic(), datetime.now(UTC)
         if earlier:
             began, started = began - earlier.wall_seconds, datetime.fromisoformat(earlier.started)
         known = earlier.cases if earlier else ()
-        unstarted = "the run ended before this case did"
-        results = [
-            CaseResult(c.id, Verdict.INCONCLUSIVE, reason=unstarted, repetition=c.repetition) for c in cases
-        ]
+        results = [_unfinished(case) for case in cases]
+        waiting = deque(enumerate(cases))
+        finished: list[tuple[PlannedCase, CaseResult]] = []
         saving = threading.Lock()
 
         def save() -> RunResult:
@@ -116,19 +129,30 @@ class Run:
                     options.seed,
                     options.interrupt.is_set(),
                     tuple(self._left_behind),
+                    pool_source=self._spec.source,
                 )
                 stored.save(folder / RESULT_FILE, result)
                 return result
 
-        def run(index: int) -> None:
-            if not options.interrupt.is_set():
-                results[index] = replace(self._case(cases[index], folder), repetition=cases[index].repetition)
+        def take() -> tuple[int, PlannedCase] | None:
+            with saving:
+                if not waiting and more and (case := more(finished)):
+                    waiting.append((len(results), case))
+                    results.append(_unfinished(case))
+                return waiting.popleft() if waiting else None
+
+        def work() -> None:
+            while not options.interrupt.is_set() and (taken := take()):
+                index, case = taken
+                results[index] = replace(self._case(case, folder), repetition=case.repetition)
+                finished.append((case, results[index]))
                 save()
-                self._listener.finished(cases[index], results[index])
+                self._listener.finished(case, results[index])
 
         save()
-        with ThreadPoolExecutor(self._provider.side_by_side(options.jobs)) as workers:
-            futures = [workers.submit(run, index) for index in range(len(cases))]
+        count = self._provider.side_by_side(options.jobs)
+        with ThreadPoolExecutor(count) as workers:
+            futures = [workers.submit(work) for _ in range(count)]
             try:
                 wait(futures)
             except KeyboardInterrupt:

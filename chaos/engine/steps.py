@@ -27,6 +27,7 @@ from chaos.scenario.situation import Situation
 from chaos.scenario.when import Trigger, Wait, victims_requeued, victims_rerun
 
 _LEAST_WALL_SECONDS = 20
+_BETWEEN_UNDOS = 15
 
 
 class _Stage(Enum):
@@ -44,6 +45,7 @@ class _Injection:
     wait: Wait
     stage: _Stage = _Stage.IN_EFFECT
     trouble: str = ""
+    last_undo: float = 0
 
 
 class Steps:
@@ -119,6 +121,7 @@ class Steps:
             return True
         if trigger.opens_gate(situation, wait):
             self._work.open_gate(skip=self._away())
+        self._work.let_finish(trigger.lets_finish(situation, wait), skip=self._away())
         return False
 
     def _try_next(self, wait: Wait) -> bool:
@@ -140,7 +143,7 @@ class Steps:
         if node is None:
             return None
         if Role.EXECUTE in node.roles and Role.SUBMIT not in node.roles:
-            victims = self._work.on_node(node.name, situation)
+            victims = self._work.on_node(node.name, situation, any_state=fault.selector.claimed)
         else:
             victims = self._work.live(situation)
         # A fault aimed at an idle node on purpose still needs work to be going on elsewhere.
@@ -232,9 +235,12 @@ class Steps:
                     carry_out(undo, self._pool.node(undo.node))
                 self._pool.disarm(target.name, injection.undo)
                 self.journal.done(target.name)
-                injection.stage = _Stage.RECOVERING
+                injection.stage, injection.last_undo = _Stage.RECOVERING, self._pool.clock.now()
                 self._observer.note_progress()
-            if target.node.name in self._away() or not fault.recovered(target):
+            if target.node.name in self._away():
+                return
+            if not fault.recovered(target):
+                self._repeat_commands(injection)
                 return
         except PoolError as error:
             injection.trouble = str(error)
@@ -244,6 +250,14 @@ class Steps:
         if any(undo.action == POWER_ON for undo in injection.undo):
             lag.start_meters(self._pool, skip=self._away())
             self._work.reopen_gate(skip=self._away())
+
+    def _repeat_commands(self, injection: _Injection) -> None:
+        """The daemon that they were meant for may have been down under another fault."""
+        if self._pool.clock.now() > injection.last_undo + _BETWEEN_UNDOS:
+            injection.last_undo = self._pool.clock.now()
+            for undo in injection.undo:
+                if undo.action.op == "run" and undo.node not in self._away():
+                    carry_out(undo, self._pool.node(undo.node))
 
     def _close(self, injection: _Injection, *, undone: bool) -> None:
         self._active.remove(injection)

@@ -1,11 +1,13 @@
 """A case's jobs: their submission, their gate, and the wait for their end."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Sequence
 
 from chaos.engine.observer import Observer
 from chaos.engine.recorder import Recorder
 from chaos.engine.submitting import Submitted, nodes_for, submit
+from chaos.faults.job import Suspend
 from chaos.model.case import Ending, Role
 from chaos.model.errors import PoolError, Unsupported
 from chaos.model.excuses import Effect
@@ -16,6 +18,7 @@ from chaos.workloads.base import Workload
 from chaos.workloads.gated import GatedWorkload
 
 _MOST_RELEASES = 3
+_BETWEEN_RELEASES = 5
 
 
 class Work:
@@ -26,7 +29,9 @@ class Work:
         self._pool, self._recorder, self._observer = pool, recorder, observer
         self._submitted_at = 0.0
         self._gate_opened: float | None = None
-        self._released: list[str] = []
+        self._let_finish: set[str] = set()
+        self._released: Counter[str] = Counter()
+        self._last_release = 0.0
 
     @property
     def job_logs(self) -> list[str]:
@@ -70,8 +75,9 @@ class Work:
             job_id(ad) for ad in situation.running or situation.jobs if not situation.trace(job_id(ad)).ended
         ]
 
-    def on_node(self, node: str, situation: Situation) -> list[str]:
-        return [job for job in situation.running_on(node) if not situation.trace(job).ended]
+    def on_node(self, node: str, situation: Situation, *, any_state: bool = False) -> list[str]:
+        jobs = situation.placed_on(node) if any_state else situation.running_on(node)
+        return [job for job in jobs if not situation.trace(job).ended]
 
     def held_at(self, time: float) -> bool:
         """Whether every job was sure to be held at the gate then."""
@@ -87,12 +93,21 @@ class Work:
 
     def reopen_gate(self, *, skip: frozenset[str] = frozenset()) -> None:
         """For nodes that were away when the gate opened."""
-
-        def open_on(node: Node) -> None:
-            node.host.write(node.host.path(node.host.state_root, self._pool.tag, "gate"), b"")
-
         if self._gate_opened is not None:
-            each(open_on, [node for node in self._pool.with_role(Role.EXECUTE) if node.name not in skip])
+            self._write_on_execute_nodes("gate", skip)
+
+    def let_finish(self, jobs: Sequence[str], *, skip: frozenset[str] = frozenset()) -> None:
+        """Opens the gate for these jobs alone, on the nodes that can be reached."""
+        for job in [job for job in jobs if job not in self._let_finish]:
+            self._let_finish.add(job)
+            self._recorder.note("gate", f"job {job} may finish")
+            self._write_on_execute_nodes(f"gate-{job}", skip)
+
+    def _write_on_execute_nodes(self, name: str, skip: frozenset[str]) -> None:
+        def write(node: Node) -> None:
+            node.host.write(node.host.path(node.host.state_root, self._pool.tag, name), b"")
+
+        each(write, [node for node in self._pool.with_role(Role.EXECUTE) if node.name not in skip])
 
     def drained(self) -> bool:
         situation = self._observer.situation()
@@ -128,28 +143,31 @@ class Work:
     def await_end(self) -> Ending:
         self.open_gate()
         while not self.drained():
-            situation = self._observer.situation()
-            held = [ad for ad in situation.jobs if ad["JobStatus"] == JobStatus.HELD]
-            self._release([job_id(ad) for ad in held if self._excused(ad)])
+            self._move_on(self._observer.situation())
             if self.stalled():
                 return Ending.TIMERS_EXPIRED
             self._observer.await_news()
         return Ending.DRAINED
 
-    def _excused(self, ad: Ad) -> bool:
-        job, excuses = (
-            job_id(ad),
-            (excuse for fault in self._recorder.record.faults for excuse in fault.excuses),
-        )
-        since = ad.get("EnteredCurrentStatus")
-        entitled = any(e.effect is Effect.HOLD and e.job in (None, job) and e.spans(since) for e in excuses)
-        return entitled and self._released.count(job) < _MOST_RELEASES
+    def _stopped_by_a_fault(self, ad: Ad) -> bool:
+        job, faults = job_id(ad), self._recorder.record.faults
+        if ad["JobStatus"] == JobStatus.SUSPENDED:
+            return any(fault.kind == Suspend.kind and job in fault.victims for fault in faults)
+        holds = (e for fault in faults for e in fault.excuses if e.effect is Effect.HOLD)
+        # A hold is reported a while after its cause, so it is the run that must have met the fault.
+        run = ad.get("JobCurrentStartDate", 0), ad.get("EnteredCurrentStatus", 0)
+        return any(excuse.job in (None, job) and excuse.overlaps(*run) for excuse in holds)
 
-    def _release(self, jobs: list[str]) -> None:
-        """What an administrator does once the cause of a hold is mended."""
-        if jobs:
-            self._released += jobs
-            self._recorder.note("release", f"job {', '.join(jobs)}, which a fault had put on hold")
-            with contextlib.suppress(PoolError):  # then it stays held, and the checks say so
-                self._pool.access_point.act("condor_release", jobs)
-            self._observer.note_progress()
+    def _move_on(self, situation: Situation) -> None:
+        """What an administrator does about jobs that are still held or suspended once the cause is gone."""
+        if situation.asked < self._last_release + _BETWEEN_RELEASES:
+            return
+        for status, tool in ((JobStatus.HELD, "condor_release"), (JobStatus.SUSPENDED, "condor_continue")):
+            ads = (ad for ad in situation.jobs if ad["JobStatus"] == status and self._stopped_by_a_fault(ad))
+            if jobs := [job_id(ad) for ad in ads if self._released[job_id(ad)] < _MOST_RELEASES]:
+                self._released.update(jobs)
+                self._recorder.note("release", f"{tool} {' '.join(jobs)}, which a fault had stopped")
+                with contextlib.suppress(PoolError):  # then it stays as it is, and the checks say so
+                    self._pool.access_point.act(tool, jobs)
+                self._last_release = self._pool.clock.now()
+                self._observer.note_progress()

@@ -145,6 +145,10 @@ class Fault(ABC):
     def excuses(self, target: Target) -> Iterable[Excuse]:
         return ()
 
+    def by_hand(self) -> Sequence[str]:
+        """For a bug report: the command that injects it, then the one that undoes it, if any."""
+        return [f"# {self}"]
+
 
 def outage_excuses(target: Target) -> list[Excuse]:
     """Cutting a shadow off from its starter costs the job its run only once the lease may have expired."""

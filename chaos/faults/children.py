@@ -84,6 +84,9 @@ class CrashChild(_WithChildren):
     def _pids(self, record: Mapping[str, Any]) -> list[int]:
         return [record["children"][0]["pid"]]
 
+    def by_hand(self) -> Sequence[str]:
+        return [f"kill -SEGV FIRST_CHILD  # of a job with these children: {', '.join(self.children)}"]
+
 
 @dataclass(frozen=True)
 class CrashJob(_WithChildren):
@@ -96,3 +99,6 @@ class CrashJob(_WithChildren):
 
     def excuses(self, target: Target) -> Iterable[Excuse]:
         return target.for_victims(Effect.JOB_FAILURE)
+
+    def by_hand(self) -> Sequence[str]:
+        return [f"kill -SEGV JOB_PID  # of a job with these children: {', '.join(self.children)}"]

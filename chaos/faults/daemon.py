@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import signal
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
@@ -69,6 +69,9 @@ class DaemonFault(Fault):
             process for process in target.processes if host.perform(host.signal(process, name))
         ]
 
+    def _kill(self, name: str, daemon: str = "") -> str:
+        return f"kill -{name} $(pidof condor_{daemon or self.daemon})"
+
     def pids(self, target: Target) -> str:
         return f"{self.daemon} pid {', '.join(str(process.pid) for process in target.processes)}"
 
@@ -126,6 +129,10 @@ class KillDaemon(DaemonFault):
         if self.daemon in ("procd", "master"):
             yield from target.messages("procd_failed", end=end)
 
+    def by_hand(self) -> Sequence[str]:
+        kill = self._kill(self.sent.name.removeprefix("SIG"))
+        return [kill, "condor_master"] if self.daemon == "master" else [kill]
+
 
 @dataclass(frozen=True)
 class CrashDaemon(KillDaemon):
@@ -160,6 +167,9 @@ class FreezeDaemon(DaemonFault):
         harmless = self.daemon in ("collector", "negotiator", "dagman") or not target.outlasted_lease
         return () if harmless else target.for_victims(Effect.RERUN, Effect.OVERLAP)
 
+    def by_hand(self) -> Sequence[str]:
+        return [self._kill("STOP"), self._kill("CONT")]
+
 
 @dataclass(frozen=True)
 class RestartDaemon(DaemonFault):
@@ -193,6 +203,11 @@ class RestartDaemon(DaemonFault):
         if target.surviving():
             return None
         return "the master's daemons exited" if self.daemon == "master" else f"{self.pids(target)} exited"
+
+    def by_hand(self) -> Sequence[str]:
+        if self.daemon not in _LISTED:
+            return [self._kill("QUIT" if self.fast else "TERM")]
+        return [f"condor_restart {'-fast' if self.fast else '-graceful'} -daemon {self.daemon}"]
 
 
 @dataclass(frozen=True)
@@ -234,3 +249,10 @@ class KeepDown(DaemonFault):
             yield target.excuse(
                 Effect.SIGNAL, daemon=self.daemon, pid=process.pid, signal=signal.SIGKILL.value
             )
+
+    def by_hand(self) -> Sequence[str]:
+        if self.daemon == "master":
+            return [self._kill("KILL") if self.crash else "condor_off -fast -master", "condor_master"]
+        if self.crash:
+            return [f"{self._kill('STOP', 'master')}; {self._kill('KILL')}", self._kill("CONT", "master")]
+        return [f"condor_off -fast -daemon {self.daemon}", f"condor_on -daemon {self.daemon}"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, get_args
 
@@ -75,6 +75,10 @@ class FillDisk(Fault):
         else:
             yield from target.messages(*_DEATHS)
 
+    def by_hand(self) -> Sequence[str]:
+        folder = "." if self.disk == "EVENT_LOG" else f"$(condor_config_val {self.disk})"
+        return [f"cat /dev/zero > {folder}/filler", f"rm {folder}/filler"]
+
 
 @dataclass(frozen=True)
 class UnwritableLog(Fault):
@@ -106,6 +110,9 @@ class UnwritableLog(Fault):
 
     def recovered(self, target: Target) -> bool:
         return self._modes(target).items() >= dict(target.notes["modes"]).items()
+
+    def by_hand(self) -> Sequence[str]:
+        return ["chmod a-w *.log", "chmod u+w *.log"]
 
 
 @dataclass(frozen=True)

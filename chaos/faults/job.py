@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -69,6 +69,9 @@ class _JobCommand(Fault):
     def queued(self, target: Target) -> tuple[Ad, ...]:
         access_point = target.pool.access_point
         return access_point.queue(access_point.among(target.victims))
+
+    def by_hand(self) -> Sequence[str]:
+        return [f"{tool} JOBS" for tool in (self.tool, self.undo_tool) if tool]
 
 
 @dataclass(frozen=True)
@@ -158,3 +161,6 @@ class Drain(Fault):
 
     def excuses(self, target: Target) -> Iterable[Excuse]:
         return target.for_victims(Effect.RERUN)
+
+    def by_hand(self) -> Sequence[str]:
+        return [f"condor_drain {'-fast' if self.fast else '-graceful'} NODE", "condor_drain -cancel NODE"]

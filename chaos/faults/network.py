@@ -6,7 +6,7 @@ import json
 import re
 import zlib
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from ipaddress import IPv4Address
 from typing import TYPE_CHECKING, ClassVar
@@ -102,6 +102,12 @@ class Partition(_FirewallFault):
         # The resets themselves have to get through.
         reject = f"{match} meta l4proto tcp counter reject with tcp reset; {match} counter drop;"
         return f"tcp flags & rst == rst accept; {reject if cut else ''}"
+
+    def by_hand(self) -> Sequence[str]:
+        chains = {"both": ("INPUT", "OUTPUT"), "in": ("INPUT",), "out": ("OUTPUT",)}[self.direction]
+        verdict = "DROP" if self.how == "drop" else "REJECT -p tcp --reject-with tcp-reset"
+        rules = [f"{chain} {'-s' if chain == 'INPUT' else '-d'} PEERS -j {verdict}" for chain in chains]
+        return ["; ".join(f"iptables {action} {rule}" for rule in rules) for action in ("-I", "-D")]
 
 
 @dataclass(frozen=True)

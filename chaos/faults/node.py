@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
@@ -51,6 +51,9 @@ class KillNode(_PowerFault):
     def inject(self, target: Target) -> None:
         target.node.switch.kill()
 
+    def by_hand(self) -> Sequence[str]:
+        return ["echo o > /proc/sysrq-trigger  # or pull the plug", "# switch the node on"]
+
 
 @dataclass(frozen=True)
 class StopNode(_PowerFault):
@@ -60,6 +63,9 @@ class StopNode(_PowerFault):
 
     def inject(self, target: Target) -> None:
         target.node.switch.stop()
+
+    def by_hand(self) -> Sequence[str]:
+        return ["systemctl poweroff", "# switch the node on"]
 
 
 @dataclass(frozen=True)
@@ -85,6 +91,9 @@ class RestartNode(_PowerFault):
             else None
         )
 
+    def by_hand(self) -> Sequence[str]:
+        return ["reboot --force --force" if self.hard else "systemctl reboot"]
+
 
 @dataclass(frozen=True)
 class PauseNode(_PowerFault):
@@ -99,3 +108,6 @@ class PauseNode(_PowerFault):
     def excuses(self, target: Target) -> Iterable[Excuse]:
         # A job that was given up wakes with the node, and runs until its starter notices.
         return [*outage_excuses(target), *target.for_victims(Effect.OVERLAP)]
+
+    def by_hand(self) -> Sequence[str]:
+        return ["# pause the node's virtual machine or container", "# let it go on"]

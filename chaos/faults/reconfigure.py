@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -64,6 +64,10 @@ class Reconfigure(DaemonFault):
     def excuses(self, target: Target) -> Iterable[Excuse]:
         return ()
 
+    def by_hand(self) -> Sequence[str]:
+        added = f"  # after adding: {'; '.join(self.config.splitlines())}" if self.config else ""
+        return [f"condor_reconfig -daemon {self.daemon}{added}"]
+
 
 @dataclass(frozen=True)
 class SuspendByPolicy(Fault):
@@ -86,3 +90,10 @@ class SuspendByPolicy(Fault):
 
     def recovered(self, target: Target) -> bool:
         return not stopped_processes(target)
+
+    def by_hand(self) -> Sequence[str]:
+        command = "condor_reconfig -daemon startd  # after"
+        return [
+            f"{command} setting WANT_SUSPEND = true, SUSPEND = true, CONTINUE = false",
+            f"{command} removing them",
+        ]

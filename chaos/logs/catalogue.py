@@ -232,7 +232,6 @@ _KNOWN_BUGS = (
     ("assertion", rb"allocations->insert|\(success\).*dedicated_scheduler", "parallel_reconnect_assert"),
     ("assertion", rb"all_matches->insert|\(success1\).*dedicated_scheduler", "parallel_missing_node"),
     ("exception", rb"\(File exists\) opening per-job history file", "history_crash_loop"),
-    ("job_queue_cut_short", b"", "full_spool_loses_jobs"),
     ("parallel_shadow_assertion", b"", "parallel_lost_starter"),
     ("procd_register_failed", b"", "multi_startd_procd"),
     ("procd_family_lost", rb"continu|suspend|family usage", "suspend_lost_family"),

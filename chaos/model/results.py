@@ -67,6 +67,8 @@ class RunResult:
     interrupted: bool = False
     left_behind: tuple[str, ...] = ()
     """What of ours couldn't be removed from the pool."""
+    pool_source: str = ""
+    """What to pass to --pool to get the same pool."""
 
     @classmethod
     def load(cls, folder: Path) -> "RunResult":

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import Field, ValidationError
+from pydantic import Field, PrivateAttr, ValidationError
 
 from chaos.model.errors import InputError, nearest
 from chaos.model.shipped import builtin_pools
@@ -49,6 +49,12 @@ class PoolSpec(Table):
     hosts: list[HostSpec] = Field(default=[], max_length=MOST_HOSTS)
     allow: Allow = Allow()
     join: Join | None = None
+    _source: str = PrivateAttr("")
+
+    @property
+    def source(self) -> str:
+        """A built-in pool's name, or the file's whole path."""
+        return self._source or self.name
 
 
 def _locate(name: str, beside: Path | None = None) -> Path:
@@ -188,5 +194,8 @@ def load_pool(name: str, *, clock: int | None = None, timers: str | None = None)
         raise InputError(f"{path}: {mistake}")
     overrides = {key: value for key, value in (("clock", clock), ("timers", timers)) if value is not None}
     if spec.hosts:
-        return _validate(_for_hosts(_for_hosts(data, path) | overrides, "the command line"), path)
-    return _validate(data | overrides, "the command line")
+        spec = _validate(_for_hosts(_for_hosts(data, path) | overrides, "the command line"), path)
+    else:
+        spec = _validate(data | overrides, "the command line")
+    spec._source = name if builtin_pools().get(name) == path.resolve() else str(path.resolve())
+    return spec

@@ -1,5 +1,6 @@
 """Progress and findings on a terminal, or as plain lines without one."""
 
+import shlex
 import textwrap
 import threading
 from collections import Counter
@@ -11,6 +12,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from chaos.engine.explore.signatures import Group
 from chaos.engine.plan import PlannedCase
 from chaos.engine.runner import Listener
 from chaos.model.case import Entry
@@ -50,8 +52,9 @@ def _case_line(case: CaseResult) -> Text:
 class ConsoleProgress(Listener):
     """On a terminal, one live line for each running case. Elsewhere, a line for each milestone."""
 
-    def __init__(self, console: Console) -> None:
-        self._console = console
+    def __init__(self, console: Console, *, quiet: bool = False) -> None:
+        """`quiet` leaves the milestones out."""
+        self._console, self._quiet = console, quiet
         self._running: dict[str, str] = {}
         self._lock = threading.Lock()
         self._live = Live(console=console, transient=True, get_renderable=self._render, refresh_per_second=4)
@@ -75,7 +78,7 @@ class ConsoleProgress(Listener):
             with self._lock:
                 self._running[case.folder_name] = line
             self._live.start()  # not sooner: setting up may ask a question
-        elif entry.kind in _MILESTONES:
+        elif entry.kind in _MILESTONES and not self._quiet:
             self._console.print(line)
 
     def finished(self, case: PlannedCase, result: CaseResult) -> None:
@@ -113,6 +116,21 @@ def print_run(console: Console, result: RunResult, folder: Path, *, every_case: 
         if loud or every_case:
             console.print(*([Text("\n")] if loud else []), _case_line(case), sep="")
             print_findings(console, loud)
+    print_verdict(console, result, folder)
+
+
+def print_signatures(console: Console, groups: Sequence[Group], folder: Path) -> None:
+    for group in groups:
+        status = "NEW" if not group.known_bugs else "known" if group.named else "with known"
+        console.print(Text.assemble("\n", (status, "bold"), f" {_printable(group.signature)}"))
+        lines = [group.example, f"in {len(group.cases)}: {' '.join(group.cases[:6])}", *group.known_bugs]
+        if not group.known_bugs:
+            which = shlex.join([str(folder), "--case", group.cases[0], "--signature", group.signature])
+            lines.append(f"htcondor-chaos shrink {which}")
+        console.print(textwrap.indent(_printable("\n".join(lines)), "  "))
+
+
+def print_verdict(console: Console, result: RunResult, folder: Path) -> None:
     for leftover in result.left_behind:
         console.print(f"Left on the pool: {_printable(leftover)}. Run: htcondor-chaos heal", style="bold red")
     counts = Counter(case.verdict for case in result.cases)

@@ -13,6 +13,7 @@ class Selector:
     name: str | None = None
     rank: int | None = None
     step: int | None = None
+    claimed: bool = False
 
     def candidates(self, situation: Situation) -> list[str]:
         names = [node.name for node in situation.nodes if self.role is None or self.role in node.roles]
@@ -20,6 +21,8 @@ class Selector:
             names = [name for name in names if name == self.name]
         if self.busy is not None:
             names = [name for name in names if bool(situation.running_on(name)) == self.busy]
+        if self.claimed:
+            names = [name for name in names if situation.placed_on(name)]
         if self.rank is not None:
             placements = [situation.nodes_of(ad) for ad in situation.running]
             hosts = {nodes[self.rank] for nodes in placements if -len(nodes) <= self.rank < len(nodes)}
@@ -38,15 +41,19 @@ class Selector:
         if self.rank is not None:
             return f"the node of rank {self.rank}"
         if self.role is Role.EXECUTE:
-            return {True: "a busy execute node", False: "an idle execute node", None: "an execute node"}[
-                self.busy
-            ]
+            which = {True: "a busy", False: "an idle", None: "a claimed" if self.claimed else "an"}[self.busy]
+            return f"{which} execute node"
         return "the central manager" if self.role is Role.MANAGER else "the access point"
 
 
 def execute(*, busy: bool | None = None) -> Selector:
     """`busy=True` is one that runs our jobs, `busy=False` one that doesn't."""
     return Selector(Role.EXECUTE, busy=busy)
+
+
+def claimed() -> Selector:
+    """An execute node that holds one of our jobs in any state, even one that hasn't started yet."""
+    return Selector(Role.EXECUTE, claimed=True)
 
 
 def access_point() -> Selector:

@@ -34,6 +34,11 @@ class Trace:
         return any(self.seen.get(code, 0) > time for code in codes)
 
     @property
+    def live(self) -> bool:
+        """It has started, and is in touch with its shadow."""
+        return self.last in _LIVE
+
+    @property
     def ended(self) -> bool:
         return self.since(0, Code.TERMINATED, Code.ABORTED)
 
@@ -72,7 +77,13 @@ class Situation:
     def running(self) -> list[Ad]:
         """Jobs that both the queue and the event log show as started, suspended ones included."""
         active = (JobStatus.RUNNING, JobStatus.SUSPENDED)
-        return [ad for ad in self.jobs if ad["JobStatus"] in active and self.trace(job_id(ad)).last in _LIVE]
+        return [ad for ad in self.jobs if ad["JobStatus"] in active and self.trace(job_id(ad)).live]
+
+    @property
+    def placed(self) -> list[Ad]:
+        """Jobs that hold a slot, whether they are starting, running, disconnected or on their way out."""
+        waiting = (JobStatus.IDLE, JobStatus.HELD)
+        return [ad for ad in self.jobs if ad["JobStatus"] not in waiting and self.nodes_of(ad)]
 
     def nodes_of(self, job: Ad) -> list[str]:
         """The nodes that a job runs on, by rank."""
@@ -86,6 +97,9 @@ class Situation:
         )
         machines = (slot.rpartition("@")[2].strip() for slot in slots)
         return [names[machine] for machine in machines if machine in names]
+
+    def placed_on(self, node: str) -> list[str]:
+        return [job_id(ad) for ad in self.placed if node in self.nodes_of(ad)]
 
     def running_on(self, node: str) -> list[str]:
         return [job_id(ad) for ad in self.running if node in self.nodes_of(ad)]

@@ -4,116 +4,15 @@ Combine them with `a & b`, `a | b` and `a.then(b)`. Times are pool seconds. The 
 fault itself in `until=`, and those of the step before in `when=`.
 """
 
-from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import ClassVar
 
-from chaos.model.case import FaultRecord
 from chaos.model.events import Code
-from chaos.model.snapshot import JobStatus, job_id
-from chaos.scenario.situation import Situation, Trace
-
-
-@dataclass(frozen=True)
-class Wait:
-    """One wait for one trigger."""
-
-    since: float
-    fault: FaultRecord | None = None
-    last: bool = True
-    """No step is still to come, so the jobs needn't stay at the gate for one."""
-    marks: dict["Trigger", float] = field(default_factory=dict)
-
-    def victims(self, situation: Situation) -> list[Trace]:
-        jobs = self.fault.victims if self.fault else [job_id(ad) for ad in situation.jobs]
-        return [situation.trace(job) for job in jobs]
-
-    @property
-    def injected(self) -> float:
-        return self.fault.start or 0 if self.fault else 0
-
-
-@dataclass(frozen=True)
-class Trigger(ABC):
-    @abstractmethod
-    def holds(self, situation: Situation, wait: Wait) -> bool: ...
-
-    def opens_gate(self, situation: Situation, wait: Wait) -> bool:
-        """Whether it can't come true while the jobs are held."""
-        return False
-
-    @property
-    def seconds(self) -> float:
-        """How long it waits on purpose."""
-        return 0
-
-    @property
-    def reads_slots(self) -> bool:
-        """The collector is asked only for triggers that need it."""
-        return False
-
-    def then(self, other: "Trigger") -> "Trigger":
-        return _Then(self, other)
-
-    def __and__(self, other: "Trigger") -> "Trigger":
-        return _Both(self, other)
-
-    def __or__(self, other: "Trigger") -> "Trigger":
-        return _Either(self, other)
-
-    def __str__(self) -> str:
-        values = [getattr(self, item.name) for item in fields(self)]
-        words = type(self).__name__.replace("_", " ")
-        return " ".join([words, *(str(value) for value in values if value is not None)])
-
-
-@dataclass(frozen=True)
-class _Pair(Trigger):
-    first: Trigger
-    second: Trigger
-
-    def opens_gate(self, situation: Situation, wait: Wait) -> bool:
-        return self.first.opens_gate(situation, wait) or self.second.opens_gate(situation, wait)
-
-    @property
-    def seconds(self) -> float:
-        return self.first.seconds + self.second.seconds
-
-    @property
-    def reads_slots(self) -> bool:
-        return self.first.reads_slots or self.second.reads_slots
-
-
-@dataclass(frozen=True)
-class _Both(_Pair):
-    def holds(self, situation: Situation, wait: Wait) -> bool:
-        return self.first.holds(situation, wait) & self.second.holds(situation, wait)
-
-    def __str__(self) -> str:
-        return f"({self.first} and {self.second})"
-
-
-@dataclass(frozen=True)
-class _Either(_Pair):
-    def holds(self, situation: Situation, wait: Wait) -> bool:
-        return self.first.holds(situation, wait) | self.second.holds(situation, wait)
-
-    def __str__(self) -> str:
-        return f"({self.first} or {self.second})"
-
-
-@dataclass(frozen=True)
-class _Then(_Pair):
-    def holds(self, situation: Situation, wait: Wait) -> bool:
-        if self not in wait.marks and self.first.holds(situation, wait):
-            wait.marks[self] = situation.now
-        return self in wait.marks and self.second.holds(situation, replace(wait, since=wait.marks[self]))
-
-    def opens_gate(self, situation: Situation, wait: Wait) -> bool:
-        return (self.second if self in wait.marks else self.first).opens_gate(situation, wait)
-
-    def __str__(self) -> str:
-        return f"{self.first}, then {self.second}"
+from chaos.model.snapshot import SCHEDULER_UNIVERSE, JobStatus, job_id
+from chaos.scenario.situation import Situation
+from chaos.scenario.trigger import Trigger as Trigger
+from chaos.scenario.trigger import Wait as Wait
 
 
 @dataclass(frozen=True)
@@ -307,6 +206,114 @@ class step_undone(Trigger):
 
     def holds(self, situation: Situation, wait: Wait) -> bool:
         return any(fault.step == self.step and fault.undone for fault in situation.faults)
+
+
+@dataclass(frozen=True)
+class job_matched(Trigger):
+    """A job has its slot, and hasn't started yet."""
+
+    def holds(self, situation: Situation, wait: Wait) -> bool:
+        return len(situation.placed) > len(situation.running)
+
+
+@dataclass(frozen=True)
+class job_transferring_input(Trigger):
+    """A job that hasn't started yet has logged a file transfer."""
+
+    def holds(self, situation: Situation, wait: Wait) -> bool:
+        return any(
+            trace.since(wait.since, Code.FILE_TRANSFER) and not trace.since(wait.since, Code.EXECUTE)
+            for trace in situation.traces.values()
+            if not trace.live and not trace.ended
+        )
+
+
+@dataclass(frozen=True)
+class _AnyLogs(Trigger):
+    """Some job logs `code` during the wait."""
+
+    code: ClassVar[Code]
+
+    def holds(self, situation: Situation, wait: Wait) -> bool:
+        return any(trace.since(wait.since, self.code) for trace in situation.traces.values())
+
+
+@dataclass(frozen=True)
+class job_started(_AnyLogs):
+    """A job has just started."""
+
+    code = Code.EXECUTE
+
+
+@dataclass(frozen=True)
+class job_reconnecting(_AnyLogs):
+    """A shadow has just begun to look for its starter."""
+
+    code = Code.DISCONNECTED
+
+
+@dataclass(frozen=True)
+class _OneFinishes(Trigger):
+    """Lets one running job finish while the rest stay at the gate, and holds when it logs `code`."""
+
+    code: ClassVar[Code]
+
+    def holds(self, situation: Situation, wait: Wait) -> bool:
+        return any(
+            situation.trace(job).since(wait.marks.get(self, situation.now), self.code) for job in wait.chosen
+        )
+
+    def lets_finish(self, situation: Situation, wait: Wait) -> Sequence[str]:
+        if not wait.chosen and situation.running[1:]:
+            wait.chosen.append(job_id(situation.running[0]))
+        if wait.chosen:
+            wait.marks.setdefault(self, situation.now)
+        return wait.chosen
+
+
+@dataclass(frozen=True)
+class job_transferring_output(_OneFinishes):
+    """One of several running jobs is let through the gate, and sends its output."""
+
+    code = Code.FILE_TRANSFER
+
+
+@dataclass(frozen=True)
+class job_exiting(_OneFinishes):
+    """One of several running jobs is let through the gate, and its shadow and starter are about to exit."""
+
+    code = Code.TERMINATED
+
+
+@dataclass(frozen=True)
+class dagman_recovering(Trigger):
+    """The schedd has started a DAGMan for the second time."""
+
+    def holds(self, situation: Situation, wait: Wait) -> bool:
+        dagmans = (ad for ad in situation.queue or () if ad["JobUniverse"] == SCHEDULER_UNIVERSE)
+        return any(ad.get("NumJobStarts", 0) > 1 for ad in dagmans)
+
+
+@dataclass(frozen=True)
+class pool_calm(Trigger):
+    """Every earlier fault is over, and since then the same jobs have been running for `delay` seconds."""
+
+    delay: float = 10
+
+    def holds(self, situation: Situation, wait: Wait) -> bool:
+        running = {job_id(ad) for ad in situation.running}
+        if not running or len(running) < len(situation.placed) or any(not f.undone for f in situation.faults):
+            return False
+        events = (trace.seen.get(trace.last, 0) for trace in map(situation.trace, running))
+        latest = max([*events, *(fault.end or 0 for fault in situation.faults)])
+        return situation.asked > latest + self.delay
+
+    @property
+    def seconds(self) -> float:
+        return self.delay
+
+    def __str__(self) -> str:
+        return f"the pool has been calm for {self.delay:g} s"
 
 
 def jobs_settled() -> Trigger:

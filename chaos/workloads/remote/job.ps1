@@ -85,7 +85,8 @@ function Update-Record {
 }
 
 Update-Record
-while ($options.gate -eq '1' -and -not [IO.File]::Exists([IO.Path]::Combine($folder, 'gate'))) {
+$gate = [IO.Path]::Combine($folder, 'gate')
+while ($options.gate -eq '1' -and -not [IO.File]::Exists($gate) -and -not [IO.File]::Exists("$gate-$job")) {
     if (-not [IO.Directory]::Exists($folder) -or (Get-Now) - $born -gt $Lifetime) {
         [Console]::Error.WriteLine('the gate never opened')
         exit 1

@@ -3,8 +3,8 @@
 
     job.py FOLDER TASK JOB SEED [gate=1] [seconds=0] [input=FILE] [output=BYTES] [status=0] [try=N] [flaky=N]
 
-FOLDER is the run's folder on this node. The gate is open once FOLDER/gate exists. The record is
-FOLDER/attempts/NAME, and FOLDER/orders/NAME lists kinds of children for this attempt to start.
+FOLDER is the run's folder on this node. The gate is open once FOLDER/gate or FOLDER/gate-JOB exists.
+The record is FOLDER/attempts/NAME, and FOLDER/orders/NAME lists kinds of children for this attempt to start.
 The token, the last line of standard output, is the SHA-256 of "SEED:TASK:" and the input.
 """
 
@@ -84,7 +84,8 @@ def main() -> int:
         return PLANNED_FAILURE
     attempt = Attempt(folder, task, job)
     born = time.time()
-    while options.get("gate") == "1" and not os.path.exists(os.path.join(folder, "gate")):
+    gates = [os.path.join(folder, name) for name in ("gate", "gate-" + job)]
+    while options.get("gate") == "1" and not any(map(os.path.exists, gates)):
         if not os.path.isdir(folder) or time.time() - born > LIFETIME:
             sys.exit("the gate never opened")
         time.sleep(BEAT)

@@ -1,0 +1,55 @@
+"""`htcondor-chaos explore`."""
+
+from typing import Annotated
+
+import typer
+
+from chaos.cli import options, signals
+from chaos.cli.commands.run import command_line
+from chaos.model import stored
+from chaos.model.errors import InputError
+
+
+def explore(
+    pool: options.Pool = "default",
+    seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same first plans.")] = 0,
+    budget: options.Budget = 600,
+    out: options.Out = None,
+    clock: options.Clock = None,
+    timeout: options.Timeout = None,
+    jobs: options.Jobs = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print the first plans and start nothing.")
+    ] = False,
+) -> None:
+    """Search for failures with plans drawn from a seed."""
+    from chaos.engine.explore.search import Search, first_plans
+    from chaos.engine.explore.signatures import SIGNATURES_FILE, SIGNATURES_FORMAT, group
+    from chaos.engine.runner import Run, RunOptions, new_run_folder
+    from chaos.pool.spec import load_pool
+    from chaos.report.console import ConsoleProgress, new_console, print_signatures, print_verdict
+    from chaos.report.files import write_reports
+
+    spec = load_pool(pool, clock=clock)
+    if spec.hosts:
+        raise InputError(f"Pool {spec.name} has existing machines, and explore runs only on Docker pools.")
+    if dry_run:
+        print(*first_plans(seed), sep="\n\n")
+        return
+    console, settings = new_console(), RunOptions(seed, timeout, jobs, command=command_line())
+    with ConsoleProgress(console, quiet=True) as progress:
+        with signals.raising():
+            prepared = Run(spec, settings, progress)
+        folder = new_run_folder("explore", out)
+        with signals.setting(settings.interrupt):
+            result = prepared.execute([], folder, more=Search(seed, budget, folder))
+            groups = group(result.cases)
+            stored.save(folder / SIGNATURES_FILE, {"format": SIGNATURES_FORMAT, "signatures": groups})
+            write_reports(folder, result)
+    print_signatures(console, groups, folder)
+    print_verdict(console, result, folder)
+    raise typer.Exit(result.exit_status)
+
+
+def register(app: typer.Typer) -> None:
+    app.command("explore")(explore)

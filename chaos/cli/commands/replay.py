@@ -1,0 +1,56 @@
+"""`htcondor-chaos replay`."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from chaos.cli import consent, options, signals
+from chaos.cli.commands.run import command_line
+
+
+def replay(
+    run: options.StoredRun,
+    case: options.StoredCase = None,
+    repeat: Annotated[int, typer.Option(metavar="N", min=1, max=1000, help="Run each plan N times.")] = 3,
+    pool: options.OtherPool = None,
+    clock: options.Clock = None,
+    out: options.Out = None,
+    timeout: options.Timeout = None,
+    jobs: options.Jobs = None,
+    yes: options.Yes = False,
+) -> None:
+    """Run the recorded plans of a run's failed cases again, and count how often they fail the same way."""
+    from chaos.engine.explore.recorded import recorded_cases
+    from chaos.engine.explore.signatures import errors_of
+    from chaos.engine.runner import Run, RunOptions, new_run_folder
+    from chaos.report.console import ConsoleProgress, new_console, print_verdict
+    from chaos.report.files import write_reports
+
+    recorded = recorded_cases(run, case)
+    # A case that needs real time records a rate of 1, which says nothing of the others.
+    spec = max(recorded, key=lambda one: one.evidence.case.clock).pool(pool, clock)
+    cases = [replace(one.planned(), repetition=n + 1) for one in recorded for n in range(repeat)]
+    console, settings = new_console(), RunOptions(recorded[0].run.seed, timeout, jobs, command=command_line())
+    with ConsoleProgress(console) as progress:
+        with signals.raising():
+            prepared = Run(spec, settings, progress)
+        if prepared.shared:
+            consent.ask(spec.name, [*consent.terms(spec), *cases], yes=yes)
+        folder = new_run_folder("replay", out)
+        with signals.setting(settings.interrupt):
+            result = prepared.execute(cases, folder)
+            write_reports(folder, result)
+    for one in recorded:
+        again = [other for other in result.cases if other.id == one.result.id]
+        console.print(f"\n{one.result.id}, at {spec.clock}x on {spec.name}:")
+        for signature in errors_of(one.result):
+            times = sum(signature in errors_of(other) for other in again)
+            console.print(f"  failed the same way {times} of {len(again)} times: {signature}")
+        console.print(f"  it was: {one.result.verdict}; now: {', '.join(other.verdict for other in again)}")
+    print_verdict(console, result, folder)
+    raise typer.Exit(result.exit_status)
+
+
+def register(app: typer.Typer) -> None:
+    app.command("replay")(replay)

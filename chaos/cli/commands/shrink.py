@@ -1,0 +1,87 @@
+"""`htcondor-chaos shrink`."""
+
+from typing import Annotated
+
+import typer
+
+from chaos.cli import options, signals
+from chaos.model.errors import InputError, nearest
+from chaos.model.results import ExitStatus
+
+EXPERIMENT_FILE = "shrunk.py"
+REPORT_FILE = "shrunk.md"
+_REAL_CLOCK_TRIES = 3
+
+
+def shrink(
+    run: options.StoredRun,
+    case: options.StoredCase = None,
+    signature: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT", help="The start of the signature to keep. Default: the first."),
+    ] = None,
+    budget: options.Budget = 1800,
+    pool: options.OtherPool = None,
+    clock: options.Clock = None,
+    out: options.Out = None,
+    timeout: options.Timeout = None,
+    jobs: options.Jobs = None,
+) -> None:
+    """Cut a failing plan down, and write it as an experiment file with a draft bug report."""
+    from chaos.engine.explore.recorded import recorded_cases
+    from chaos.engine.explore.shrink import Shrinker
+    from chaos.engine.explore.signatures import errors_of
+    from chaos.engine.explore.source import experiment_file
+    from chaos.engine.explore.trials import Trials
+    from chaos.engine.runner import RunOptions, new_run_folder
+    from chaos.report.bug_report import bug_report
+    from chaos.report.console import ConsoleProgress, new_console
+
+    failures = [(one, found) for one in recorded_cases(run, case) for found in errors_of(one.result)]
+    if not failures:
+        raise InputError(f"{run}: no case failed, so there is nothing to shrink.")
+    chosen = [(one, found) for one, found in failures if found.startswith(signature or "")]
+    if not chosen:
+        raise InputError(
+            f"--signature: no error starts so. {nearest(str(signature), {f for _, f in failures})}"
+        )
+    recorded, kept = chosen[0]
+    original, spec = recorded.planned().case, recorded.pool(pool, clock)
+    if spec.hosts:
+        raise InputError(f"Pool {spec.name} has existing machines. Pass a Docker pool with --pool.")
+    if out and (out / EXPERIMENT_FILE).exists():
+        raise InputError(f"--out {out}: holds an earlier result. Choose another folder, or remove it.")
+
+    console, settings = new_console(), RunOptions(recorded.run.seed, timeout, jobs)
+    folder = new_run_folder("shrink", out)
+    console.print(f"Shrinking {recorded.result.id} while it shows {kept}")
+    with ConsoleProgress(console, quiet=True) as progress, signals.setting(settings.interrupt):
+        trials = Trials(spec, settings, progress, folder)
+        shrunk = Shrinker(original, kept, trials, budget, console.print, settings.interrupt).shrink()
+        if not shrunk.recurred:
+            console.print("It didn't recur, so there is nothing to shrink. Try it with: replay --repeat 10")
+            raise typer.Exit(ExitStatus.LEFT_BEHIND if trials.left_behind else ExitStatus.INCONCLUSIVE)
+        summary = errors_of(recorded.result)[kept].summary
+        text = experiment_file(shrunk.case, f"Shrunk from {recorded.result.id}, which showed: {summary}")
+        (folder / EXPERIMENT_FILE).write_text(text, encoding="utf-8")
+        console.print(f"\n{text}\nRunning it on a real clock.")
+        real = spec.clock == 1 or any(
+            kept in errors_of(trials([shrunk.case], clock=1)[0]) for _ in range(_REAL_CLOCK_TRIES)
+        )
+    standing = (
+        "It recurred on a real clock."
+        if real
+        else f"It recurred at {spec.clock}x but not on a real clock, so don't count it as HTCondor's yet."
+    )
+    report = bug_report(shrunk.case, kept, *trials.latest_failure(shrunk.case, kept), standing)
+    (folder / REPORT_FILE).write_text(report, encoding="utf-8")
+    early = "" if shrunk.complete else " Shrinking stopped early, so it may not be the smallest."
+    console.print(f"{len(original.steps)} steps became {len(shrunk.case.steps)}. {standing}{early}")
+    console.print(f"  run it:     htcondor-chaos run {folder / EXPERIMENT_FILE} --pool {spec.source}")
+    console.print(f"  bug report: {folder / REPORT_FILE}")
+    status = ExitStatus.PASS if real else ExitStatus.INCONCLUSIVE
+    raise typer.Exit(ExitStatus.LEFT_BEHIND if trials.left_behind else status)
+
+
+def register(app: typer.Typer) -> None:
+    app.command("shrink")(shrink)

@@ -1,0 +1,1 @@
+"""Searching for failures with drawn plans, and cutting a failing plan down."""

@@ -1,0 +1,131 @@
+"""What a trigger is, and how triggers combine. when.py has the triggers themselves."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields, replace
+
+from chaos.model.case import FaultRecord
+from chaos.model.snapshot import job_id
+from chaos.scenario.situation import Situation, Trace
+
+
+@dataclass(frozen=True)
+class Wait:
+    """One wait for one trigger."""
+
+    since: float
+    fault: FaultRecord | None = None
+    last: bool = True
+    """No step is still to come, so the jobs needn't stay at the gate for one."""
+    marks: dict["Trigger", float] = field(default_factory=dict)
+    chosen: list[str] = field(default_factory=list)
+    """The job that was let through the gate for this wait."""
+
+    def victims(self, situation: Situation) -> list[Trace]:
+        jobs = self.fault.victims if self.fault else [job_id(ad) for ad in situation.jobs]
+        return [situation.trace(job) for job in jobs]
+
+    @property
+    def injected(self) -> float:
+        return self.fault.start or 0 if self.fault else 0
+
+
+@dataclass(frozen=True)
+class Trigger(ABC):
+    @abstractmethod
+    def holds(self, situation: Situation, wait: Wait) -> bool: ...
+
+    def opens_gate(self, situation: Situation, wait: Wait) -> bool:
+        """Whether it can't come true while the jobs are held."""
+        return False
+
+    def lets_finish(self, situation: Situation, wait: Wait) -> Sequence[str]:
+        """The jobs that must pass the gate alone, for it to come true."""
+        return ()
+
+    @property
+    def seconds(self) -> float:
+        """How long it waits on purpose."""
+        return 0
+
+    @property
+    def reads_slots(self) -> bool:
+        """The collector is asked only for triggers that need it."""
+        return False
+
+    def parts(self) -> Iterator["Trigger"]:
+        """The simple triggers that it is made of."""
+        yield self
+
+    def then(self, other: "Trigger") -> "Trigger":
+        return Then(self, other)
+
+    def __and__(self, other: "Trigger") -> "Trigger":
+        return Both(self, other)
+
+    def __or__(self, other: "Trigger") -> "Trigger":
+        return Either(self, other)
+
+    def __str__(self) -> str:
+        values = [getattr(self, item.name) for item in fields(self)]
+        words = type(self).__name__.replace("_", " ")
+        return " ".join([words, *(str(value) for value in values if value is not None)])
+
+
+@dataclass(frozen=True)
+class Pair(Trigger):
+    first: Trigger
+    second: Trigger
+
+    def parts(self) -> Iterator[Trigger]:
+        yield from self.first.parts()
+        yield from self.second.parts()
+
+    def opens_gate(self, situation: Situation, wait: Wait) -> bool:
+        return self.first.opens_gate(situation, wait) or self.second.opens_gate(situation, wait)
+
+    def lets_finish(self, situation: Situation, wait: Wait) -> Sequence[str]:
+        return [*self.first.lets_finish(situation, wait), *self.second.lets_finish(situation, wait)]
+
+    @property
+    def seconds(self) -> float:
+        return self.first.seconds + self.second.seconds
+
+    @property
+    def reads_slots(self) -> bool:
+        return self.first.reads_slots or self.second.reads_slots
+
+
+@dataclass(frozen=True)
+class Both(Pair):
+    def holds(self, situation: Situation, wait: Wait) -> bool:
+        return self.first.holds(situation, wait) & self.second.holds(situation, wait)
+
+    def __str__(self) -> str:
+        return f"({self.first} and {self.second})"
+
+
+@dataclass(frozen=True)
+class Either(Pair):
+    def holds(self, situation: Situation, wait: Wait) -> bool:
+        return self.first.holds(situation, wait) | self.second.holds(situation, wait)
+
+    def __str__(self) -> str:
+        return f"({self.first} or {self.second})"
+
+
+@dataclass(frozen=True)
+class Then(Pair):
+    def holds(self, situation: Situation, wait: Wait) -> bool:
+        if self not in wait.marks and self.first.holds(situation, wait):
+            wait.marks[self] = situation.now
+        return self in wait.marks and self.second.holds(situation, replace(wait, since=wait.marks[self]))
+
+    def opens_gate(self, situation: Situation, wait: Wait) -> bool:
+        return (self.second if self in wait.marks else self.first).opens_gate(situation, wait)
+
+    def lets_finish(self, situation: Situation, wait: Wait) -> Sequence[str]:
+        return (self.second if self in wait.marks else self.first).lets_finish(situation, wait)
+
+    def __str__(self) -> str:
+        return f"{self.first}, then {self.second}"
