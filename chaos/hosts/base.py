@@ -14,7 +14,7 @@ from chaos.transports.base import NotStarted, Result, Unknown
 
 CALL_SECONDS = 30.0
 BLOCK_BYTES = 4 << 20
-_SECRET_NAME = re.compile(r"(PASSWORD|PASSWD|SECRET|TOKEN|CREDENTIAL|_KEY|PRIVATE_INHERIT)$", re.IGNORECASE)
+SECRET_NAME = re.compile(r"(PASSWORD|PASSWD|SECRET|TOKEN|CREDENTIAL|_KEY|PRIVATE_INHERIT)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Host(ABC):
     def facts(self) -> Facts:
         told = self.ask("facts")
         config = {
-            name.upper(): "(hidden)" if _SECRET_NAME.search(name) and value else value
+            name.upper(): "(hidden)" if SECRET_NAME.search(name) and value else value
             for name, value in told["config"].items()
         }
         return Facts(told["version"], config, told["utc_offset"], told["now"])

@@ -12,6 +12,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from chaos.engine.comparison import Change
 from chaos.model.case import Override
 from chaos.model.findings import GUARANTEES
 from chaos.model.results import CaseResult, RunResult
@@ -70,8 +71,17 @@ def _environment() -> Environment:
         # The browser runs this script and no other, whatever a log may hold.
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         "guarantees": GUARANTEES,
+        "changes": list(Change),
     }
-    for function in (text.case_name, text.gist, text.tally, text.weight, override_rows, versions_of):
+    for function in (
+        text.case_name,
+        text.gist,
+        text.tally,
+        text.weight,
+        text.rolling_words,
+        override_rows,
+        versions_of,
+    ):
         environment.filters[function.__name__] = function
     return environment
 

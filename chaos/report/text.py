@@ -39,3 +39,7 @@ def gist(case: CaseResult) -> str:
         if found := next((finding for finding in case.findings if weight(finding) == wanted), None):
             return one_line(found)
     return case.reason
+
+
+def rolling_words(verdict: Verdict) -> str:
+    return {Verdict.PASS: "passed", Verdict.FAIL: "failed", Verdict.SKIPPED: "not run"}.get(verdict, verdict)

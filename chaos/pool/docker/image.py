@@ -40,7 +40,7 @@ class Image:
 
 
 @contextlib.contextmanager
-def _idle_container(image: str) -> Iterator[str]:
+def idle_container(image: str) -> Iterator[str]:
     tag, client = f"probe-{secrets.token_hex(4)}", engine()
     try:
         yield client.create_container(
@@ -56,7 +56,7 @@ def _idle_container(image: str) -> Iterator[str]:
 
 def _examine(name: str, clock: int, progress: Progress) -> Image:
     image = Image(name)
-    with _idle_container(name) as container:
+    with idle_container(name) as container:
         engine().start(container)
         shell = DockerTransport(name, container)
         for what, test in _REQUIREMENTS.items():
@@ -65,7 +65,7 @@ def _examine(name: str, clock: int, progress: Progress) -> Image:
                     f"docker.image: {name} lacks {what}. docs/pools.md says what an image needs."
                 )
         if clock > 1:
-            with _idle_container(build.ensure_image(DockerSpec(), progress)) as ours:
+            with idle_container(build.ensure_image(DockerSpec(), progress)) as ours:
                 image = Image(name, get_file(ours, _LIBRARY))
             day_ago = int(time.time()) - 86400
             put_files(container, image.clock_files(day_ago, 10))

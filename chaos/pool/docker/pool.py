@@ -129,7 +129,7 @@ class DockerPool(Pool):
         node.facts = node.host.facts()
 
     def discard_node(self, node: Node, spec: PoolSpec) -> None:
-        """Shut the node down and remove all but its volumes. `start_node` will configure it as `spec` says."""
+        """Shut the node down and remove all but its volumes. `start_node` will configure it by `spec`."""
         node.switch.stop()
         node.host.close()
         if node is self.submit_node:
