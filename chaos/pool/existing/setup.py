@@ -6,12 +6,14 @@ from pathlib import Path
 
 from chaos.hosts.base import Action, Undo
 from chaos.hosts.windows import WindowsHost
-from chaos.model.errors import Unsupported
+from chaos.model.errors import PoolError, Unsupported
 from chaos.pool.existing.reach import Remote
 from chaos.pool.journal import Journal
 
 SETUP = "setup"
 _STOP = Action("stop_condor", {})
+_SHOW_HIVE_FAILURES = "STARTER_DEBUG = $(STARTER_DEBUG) D_FULLDEBUG"
+"""At any lower level, a starter doesn't log that it couldn't unload or delete a profile."""
 
 
 def _promise(journal: Journal, remote: Remote, what: str, *actions: Action) -> None:
@@ -48,14 +50,16 @@ def set_up(
     first, last = manager and f"CONDOR_HOST = {manager}", start and f"START = {start} && ($(START:true))"
     text = "\n".join(filter(None, [first, config, spec.config, last]))
     if isinstance(host, WindowsHost):
-        state = host.service_state()
-        if state is None and spec.installs:
+        if (state := host.service_state()) is None:
+            if not spec.installs:
+                raise PoolError(
+                    f"{host.name}: HTCondor isn't installed. Install it, or set msi in the pool file."
+                )
             promise("install", host.uninstall())
             host.install(Path(spec.msi) if spec.msi else str(spec.msi_on_host), str(manager))
-        promise(
-            "config", host.put_back(), host.restart_condor() if state == "Running" else host.stop_condor()
-        )
-        host.configure(text, token)
+        again = host.restart_condor() if state in ("Running", "StartPending") else host.stop_condor()
+        promise("config", host.put_back(), again)
+        host.configure(f"{_SHOW_HIVE_FAILURES}\n{text}", token)
         host.perform(host.restart_condor())
         return
     config_file, token_file = _linux_files(remote)

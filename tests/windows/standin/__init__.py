@@ -3,5 +3,6 @@
 It shows that the scripts and the protocols work. It can't show how Windows PowerShell 5.1, WMI, the
 registry, profile locking, the firewall, the scheduler, cmd.exe or HTCondor's Windows binaries behave: all
 that it says about those is synthetic. `__main__.py` starts it, `machine.py` describes its state, and
-`client.py` is for tests.
+`client.py` is for tests. With `--container`, PowerShell runs beside real HTCondor daemons, and `node/` plays
+the parts of Windows that their jobs need.
 """

@@ -12,11 +12,10 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-import pytest
-
 from chaos.hosts.windows import WindowsHost
 from chaos.transports.ssh import SshSettings, SshTransport
 from chaos.transports.winrm import WinRmSettings, WinRmTransport
+from tests.needs import require
 
 from .machine import USER, Machine
 
@@ -24,11 +23,10 @@ _WINDOWS_TESTS = Path(__file__).parents[1]
 
 
 def powershell():
-    """The path of pwsh. Skips the test if there is none."""
+    """The path of pwsh. Without one the test is skipped, or in CI fails."""
     tools = _WINDOWS_TESTS.parents[1] / ".tools/powershell/bin"
     found = shutil.which("pwsh") or shutil.which("pwsh", path=tools)
-    if found is None:
-        pytest.skip("needs PowerShell: put pwsh on PATH, or run tests/windows/get_powershell.sh")
+    require(found, "needs PowerShell: put pwsh on PATH, or run tests/windows/get_powershell.sh")
     return found
 
 
@@ -67,15 +65,27 @@ class StandIn:
             return WinRmTransport("win1", replace(self.winrm, **changes))
         return SshTransport("win1", replace(self.ssh, **changes))
 
+    def entry(self, kind="winrm", **changes):
+        """Its table in a pool file."""
+        password = self.machine.put("password", self.winrm.password)
+        password.chmod(0o600)
+        entry = {"name": "win1", "address": "127.0.0.1", "os": "windows", "transport": kind, "user": USER}
+        entry |= {"port": getattr(self, kind).port, "password": {"file": str(password)}}
+        if kind == "ssh":
+            empty = str(self.machine.put("ssh_config", ""))
+            entry |= {"agent": False, "known_hosts": str(self.ssh.known_hosts), "ssh_config": empty}
+        return entry | changes
+
     def host(self, kind="winrm", **changes):
         return WindowsHost(self.transport(kind, **changes))
 
 
 @contextmanager
-def stand_in(*options):
+def stand_in(*options, container=None):
     """Not under pytest's own temporary folder, which only its owner may enter."""
     password = secrets.token_hex(12)
     pwsh, _ = _unprivileged_powershell()
+    options = [*options, *(["--container", container] if container else [])]
     with (
         tempfile.TemporaryDirectory(prefix="standin-") as folder,
         subprocess.Popen(
@@ -86,4 +96,5 @@ def stand_in(*options):
             stdout=subprocess.PIPE,
         ) as server,
     ):
-        yield StandIn(Machine(folder), password, json.loads(server.stdout.readline()))
+        machine = Machine(folder, real_node=bool(container))
+        yield StandIn(machine, password, json.loads(server.stdout.readline()))

@@ -1,11 +1,13 @@
 """The synthetic machine's state: a folder that the stand-ins read afresh on each call.
 
 machine.json      the registry, CIM and planted processes; see FRESH
-C/                the drive C:. Link C/ProgramData/htcondor-chaos elsewhere to share it with Linux jobs
+C/                the drive C:
 rules/  tasks/    firewall rules and scheduled tasks
 journal           a line for each thing done to the machine
 hooks/            optional programs that give effects to a real node: service-start, service-stop,
                   service-status (exits 0 if it runs), reboot, firewall (after each change of rules/)
+registered/       on a real node, a file for each account that has a profile
+loaded/           and for each whose hive is loaded
 overrides.ps1     optional, loaded after the stand-ins
 """
 
@@ -44,9 +46,10 @@ SPOOL = C:\Condor\spool
 
 _WINDOWS_PROGRAMS = {
     "shutdown.exe": """echo "shutdown $*" >> journal
-date +%s > booted
-for task in tasks/*.startup; do [ -e "$task" ] && echo 0 > "${task%.startup}.due"; done
-[ ! -x hooks/reboot ] || hooks/reboot""",
+[ ! -x hooks/reboot ] || exec hooks/reboot
+exec bin/booted""",
+    "booted": """date +%s > booted
+for task in tasks/*.startup; do [ ! -e "$task" ] || echo 0 > "${task%.startup}.due"; done""",
     "msiexec.exe": """printf '%s\\n' "msiexec $*" >> journal
 if [ "$1" = /i ]; then touch installed; else rm installed; fi""",
 }
@@ -57,20 +60,25 @@ _CONDOR_PROGRAMS = {
 
 
 class Machine:
-    def __init__(self, folder, run_as="nobody"):
-        self.folder = Path(folder)
-        self.account = pwd.getpwnam(run_as) if os.geteuid() == 0 else None
+    def __init__(self, folder, *, real_node=False):
+        self.folder, self.real_node = Path(folder), real_node
+        self.account = pwd.getpwnam("nobody") if os.geteuid() == 0 and not real_node else None
 
-    def build(self, *, real_node=False):
+    def build(self):
         self.folder.mkdir(parents=True, exist_ok=True)
         for script in Path(__file__).parent.glob("*.ps1"):
             shutil.copy(script, self.folder)
-        for name, text in (_WINDOWS_PROGRAMS | ({} if real_node else _CONDOR_PROGRAMS)).items():
+        for name, text in (_WINDOWS_PROGRAMS | ({} if self.real_node else _CONDOR_PROGRAMS)).items():
             self.put(f"bin/{name}", f'#!/bin/sh\ncd "$STANDIN"\n{text}\n').chmod(0o755)
-        if real_node:
-            self.put("real_node", "")
-        if not (self.folder / "machine.json").exists():
-            self.reset()
+        self.reset()
+        if self.real_node:
+            shutil.copytree(Path(__file__).parent / "node", self.folder, dirs_exist_ok=True)
+            self.folder.chmod(0o755)
+            for name in ("real_node", "down", r"C:\Condor\condor_config.local"):
+                self.put(name, "")
+            self.make_folder(r"C:\Condor\tokens.d")
+            for name in ("registered", "loaded", r"C:\Users"):
+                self.make_folder(name).chmod(0o1777)
 
     def reset(self):
         for name in ("C", "rules", "tasks", "hooks"):

@@ -22,6 +22,9 @@ class SshEndpoint(socketserver.ThreadingTCPServer):
         self.shell = shell
         self.password = password
 
+    def verify_request(self, request, client_address):
+        return self.shell.is_up
+
     def finish_request(self, request, client_address):
         with paramiko.Transport(request) as transport, suppress(paramiko.SSHException, EOFError, OSError):
             transport.add_server_key(self.key)

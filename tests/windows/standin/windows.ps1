@@ -2,7 +2,7 @@
 $ErrorActionPreference = 'Stop'
 $StandIn = $env:STANDIN
 $StandInState = ConvertFrom-Json -AsHashtable ([IO.File]::ReadAllText("$StandIn/machine.json"))
-$null = New-PSDrive -Name C -PSProvider FileSystem -Root "$StandIn/C" -Scope Global
+if (-not $StandInsLoaded) { $null = New-PSDrive -Name C -PSProvider FileSystem -Root "$StandIn/C" -Scope Global }
 
 function Write-Journal([string]$Line) { [IO.File]::AppendAllText("$StandIn/journal", "$Line`n") }
 function Test-Hook([string]$Name) { [IO.File]::Exists("$StandIn/hooks/$Name") }
@@ -18,6 +18,7 @@ function Stop-Computer { throw 'Stop-Computer has no stand-in' }
 . "$StandIn/processes.ps1"
 . "$StandIn/records.ps1"
 . "$StandIn/services.ps1"
+if ([IO.File]::Exists("$StandIn/real_node")) { . "$StandIn/real_node.ps1" }
 if ([IO.File]::Exists("$StandIn/overrides.ps1")) { . "$StandIn/overrides.ps1" }
 
 $ErrorActionPreference = 'Continue'

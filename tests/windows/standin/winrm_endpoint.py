@@ -78,6 +78,9 @@ class WinRmEndpoint(ThreadingHTTPServer):
             context.load_cert_chain(certificate)
             self.socket = context.wrap_socket(self.socket, server_side=True)
 
+    def verify_request(self, request, client_address):
+        return self.shell.is_up
+
     def answer(self, message):
         request = ET.fromstring(message)
         try:
