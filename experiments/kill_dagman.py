@@ -1,6 +1,7 @@
 """DAGMan is killed in the middle of its DAG.
 
-HTCondor promises that the schedd restarts it, and that it recovers from its log: no node runs twice or is forgotten.
+HTCondor promises that the schedd restarts it, and that it recovers from its log: no node
+runs twice or is forgotten.
 """
 
 from chaos import Case, Experiment, Promise, faults, workloads

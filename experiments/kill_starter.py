@@ -1,6 +1,7 @@
 """The starters on one node are killed.
 
-HTCondor promises that the startd ends their jobs' processes and removes their scratch, and that the jobs run again.
+HTCondor promises that the startd ends their jobs' processes and removes their scratch, and that
+the jobs run again.
 """
 
 from chaos import Experiment, Promise, faults, when, workloads

@@ -1,6 +1,7 @@
 """A busy execute node is cut off from the pool for longer than the lease.
 
-HTCondor promises that both sides give the jobs up, that they run again elsewhere, and that the node cleans up.
+HTCondor promises that both sides give the jobs up, that they run again elsewhere, and that the node
+cleans up.
 """
 
 from chaos import Experiment, Promise, faults, nodes, when, workloads

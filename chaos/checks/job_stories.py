@@ -12,7 +12,15 @@ from chaos.model.case import Submission
 from chaos.model.events import Code, Event
 from chaos.model.findings import Proof
 
-_KEPT = {Code.SUBMIT, Code.EXECUTE, Code.TERMINATED, Code.ABORTED, Code.HELD, Code.RECONNECTED}
+_KEPT = {
+    Code.SUBMIT,
+    Code.EXECUTE,
+    Code.TERMINATED,
+    Code.ABORTED,
+    Code.HELD,
+    Code.RECONNECTED,
+    Code.REMOTE_ERROR,
+}
 
 
 @dataclass
@@ -30,6 +38,16 @@ class Story:
         )
 
     @property
+    def parallel(self) -> bool:
+        return any("MPI_job" in event.text for event in self.of(Code.EXECUTE))
+
+    @property
+    def refused_output(self) -> bool:
+        """It reconnected, and then its starter gave up sending the output."""
+        errors = (event.text for event in self.of(Code.REMOTE_ERROR))
+        return bool(self.of(Code.RECONNECTED)) and any("to transfer output failed" in text for text in errors)
+
+    @property
     def dag_node(self) -> str | None:
         named = (re.search(r"DAG Node: (\S+)", event.text) for event in self.of(Code.SUBMIT))
         return next((match[1] for match in named if match), None)
@@ -38,9 +56,8 @@ class Story:
     def failure(self) -> tuple[Event, str] | None:
         """The event that shows a status other than 0, and that status in words."""
         for event in self.of(Code.TERMINATED)[-1:]:
-            if (match := re.search(r"\((return value|signal) (-?\d+)\)", event.text)) and match[
-                0
-            ] != "(return value 0)":
+            match = re.search(r"\((return value|signal) (-?\d+)\)", event.text)
+            if match and match[0] != "(return value 0)":
                 return event, f"{match[1]} {match[2]}"
         return None
 

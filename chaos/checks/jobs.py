@@ -1,7 +1,8 @@
-"""Each job completes once with the expected result; none is stuck, held, or running twice at the same time."""
+"""Each job completes once with the expected result; none is stuck, held, or running twice at once."""
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations, pairwise
 
 from chaos.checks import queue
@@ -67,14 +68,12 @@ def _excused_end(run: RunLogs, story: Story) -> bool:
         return True
     ends = story.of(Code.TERMINATED)
     # A parallel job reports the status of rank 0 alone, so another rank's failure shows only in its token.
-    suspect = story.failure or (
-        ends and ends[0].cluster in {s.cluster for s in run.evidence.case.submissions if s.kind == "parallel"}
-    )
+    suspect = story.failure or (ends and story.parallel)
     return bool(suspect) and _met_a_fault(run, story, Effect.JOB_FAILURE, ends[-1])
 
 
 def _met_a_fault(run: RunLogs, story: Story, effect: Effect, event: Event) -> bool:
-    """Whether the run that led to `event` was under a fault that excuses it. The event itself may come later."""
+    """Whether the run that led to `event` met a fault that excuses it. The event itself may come later."""
     starts = [start for start in story.of(Code.EXECUTE) if start.line < event.line] or [event]
     first, last = _time(run, starts[-1]), _time(run, event)
     return any(
@@ -121,14 +120,14 @@ def _starts(evidence: Evidence, story: Story) -> Iterator[Finding]:
     summary = f"job {story.job} started {runs} times"
     advice = "Its work so far was lost. ShadowLog says why the earlier run ended."
     excused = evidence.excused(Effect.RERUN, story.job)
-    if Promise.NO_RERUN in promises or (Promise.ONLY_VICTIMS_RERUN in promises and not excused):
-        yield _error("rerun", f"{summary}, though it should have kept running.", story, starts[-1], advice)
+    found = _error("rerun", f"{summary}, though it should have kept running.", story, starts[-1], advice)
+    if story.refused_output:  # no outage entitles HTCondor to drop a job that it has reconnected to
+        yield replace(found, code="output_refused", known_bug="known_bugs/reconnect_loses_output")
+    elif Promise.NO_RERUN in promises or (Promise.ONLY_VICTIMS_RERUN in promises and not excused):
+        yield found
     elif not excused:
-        proofs = (story.proof(starts[-1]),)
         summary = f"{summary}, and no fault explains it."
-        yield Finding(
-            CHECK, Severity.WARNING, "unexplained_rerun", summary, job=story.job, proofs=proofs, advice=advice
-        )
+        yield replace(found, severity=Severity.WARNING, code="unexplained_rerun", summary=summary)
 
 
 def _runs(evidence: Evidence, story: Story) -> int:
@@ -143,8 +142,9 @@ def _runs(evidence: Evidence, story: Story) -> int:
 
 
 def _reconnected(story: Story) -> bool:
-    """DAGMan's own log leaves reconnects out, so it can't speak against one."""
-    return bool(story.of(Code.RECONNECTED)) or story.file.endswith(".nodes.log")
+    """DAGMan's own log and a parallel job's leave reconnects out, so there a single start has to do."""
+    silent = story.file.endswith(".nodes.log") or story.parallel
+    return bool(story.of(Code.RECONNECTED)) or (silent and len(story.of(Code.EXECUTE)) < 2)
 
 
 def _job_of(submission: Submission, task: str) -> str:
@@ -174,7 +174,10 @@ def _tokens(run: RunLogs, submission: Submission, cut_short: set[str], failed: s
             if name not in failed and (path.is_file() or file not in evidence.case.files):
                 summary = f"{task} left the queue, but {file} doesn't end with its token."
                 advice = "The job didn't finish, or its input or output was damaged on the way."
-                yield Finding(CHECK, Severity.ERROR, "wrong_output", summary, job=job, advice=advice)
+                bug = "known_bugs/parallel_evicted_rank" if submission.kind == "parallel" else None
+                yield Finding(
+                    CHECK, Severity.ERROR, "wrong_output", summary, job=job, advice=advice, known_bug=bug
+                )
         elif task not in completed and name not in failed:
             yield doubt(
                 CHECK, "no_attempt_record", f"{task} returned its token, but no node has its record.", job=job

@@ -73,5 +73,6 @@ def judge(evidence: Evidence) -> list[Finding]:
         findings.append(doubt("evidence", "nothing_submitted", "No job was submitted."))
     order = list(Severity)
     return sorted(
-        allow_for_lag(findings, case), key=lambda found: (order.index(found.severity), not found.inconclusive)
+        allow_for_lag(findings, evidence),
+        key=lambda found: (order.index(found.severity), not found.inconclusive),
     )

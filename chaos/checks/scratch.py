@@ -1,11 +1,12 @@
 """Execute and spool folders are back to the baseline."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from chaos.checks.snapshots import node_probes, queued_clusters
 from chaos.model.evidence import Evidence
 from chaos.model.findings import Finding, Severity
-from chaos.model.snapshot import Scratch
+from chaos.model.snapshot import PARALLEL_UNIVERSE, Scratch
 
 CHECK = "scratch"
 _ADVICE = (
@@ -25,18 +26,25 @@ def check(evidence: Evidence) -> Iterator[Finding]:
                 e for e in after if _ours(evidence, e, is_new=e.path not in old) and not _in_use(e, queued)
             ]
             if left:
-                more = f" and {len(left) - 5} more" if left[5:] else ""
-                summary = f"left behind: {', '.join(entry.path for entry in left[:5])}{more}."
-                yield Finding(
-                    CHECK,
-                    Severity.ERROR,
-                    "scratch_left",
-                    summary,
-                    node.name,
-                    left[0].job,
-                    count=len(left),
-                    advice=_ADVICE,
+                bug = all(_later_proc_of_parallel_job(evidence, entry) for entry in left)
+                yield replace(
+                    _left(node.name, left), known_bug="known_bugs/parallel_spool_left" if bug else None
                 )
+
+
+def _left(node: str, left: list[Scratch]) -> Finding:
+    more = f" and {len(left) - 5} more" if left[5:] else ""
+    summary = f"left behind: {', '.join(entry.path for entry in left[:5])}{more}."
+    return Finding(
+        CHECK, Severity.ERROR, "scratch_left", summary, node, left[0].job, count=len(left), advice=_ADVICE
+    )
+
+
+def _later_proc_of_parallel_job(evidence: Evidence, entry: Scratch) -> bool:
+    parallel = {
+        ad["ClusterId"] for ad in evidence.job_history or () if ad["JobUniverse"] == PARALLEL_UNIVERSE
+    }
+    return _cluster(entry) in parallel and ".subproc" in entry.path and not str(entry.job).endswith(".0")
 
 
 def _cluster(entry: Scratch) -> int | None:

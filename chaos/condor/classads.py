@@ -9,5 +9,5 @@ def quote(text: str) -> str:
 
 
 def batch_name(tag: str) -> str:
-    """Marks a user's own DAG as ours: DAGMan hands its batch name down to every node, nested DAGs included."""
+    """Marks a user's own DAG as ours: DAGMan hands its batch name down to every node and nested DAG."""
     return f"chaos-{tag}"

@@ -54,4 +54,5 @@ def _why_not(pool: Pool, cluster: int) -> str:
     status = JobStatus(ads[0]["JobStatus"])
     if status is JobStatus.IDLE and not ads[0].get("NumShadowStarts"):
         return "the canary was never matched. Check START and the other requirements of the execute nodes."
-    return f"the canary is still {status.name.lower()}. {shown(str(ads[0].get('HoldReason', '')).encode())}".strip()
+    reason = shown(str(ads[0].get("HoldReason", "")).encode())
+    return f"the canary is still {status.name.lower()}. {reason}".strip()

@@ -33,7 +33,7 @@ class CanaryFailed(Exception):
 
 
 class Session:
-    """`begin`, then `work.submit` and `steps`, then `finish`, all inside `guarded`; then `close` in any case."""
+    """`begin`, then `work.submit` and `steps`, then `finish`, all inside `guarded`; then always `close`."""
 
     def __init__(
         self,

@@ -139,9 +139,10 @@ class Steps:
             self._pool.node(name) for name in fault.selector.candidates(situation) if name in possible
         ]
         random.Random(f"{self._seed}/{step}").shuffle(candidates)
-        node = next((node for node in candidates if not self._refused(step, fault, node)), None)
-        if node is None:
-            return None
+        allowed = (node for node in candidates if not self._refused(step, fault, node))
+        return next(filter(None, (self._aim_at(node, step, fault, situation) for node in allowed)), None)
+
+    def _aim_at(self, node: Node, step: int, fault: Fault, situation: Situation) -> Target | None:
         if Role.EXECUTE in node.roles and Role.SUBMIT not in node.roles:
             victims = self._work.on_node(node.name, situation, any_state=fault.selector.claimed)
         else:

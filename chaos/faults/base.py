@@ -75,7 +75,7 @@ class Target:
 
     @property
     def outlasted_lease(self) -> bool:
-        """Whether a lease may have run out. It was last renewed up to a third of its length before the fault."""
+        """Whether a lease may have run out. Up to a third of it had passed before the fault."""
         return self.end is None or self.end - self.start > self.pool.timers.lease / 2
 
 

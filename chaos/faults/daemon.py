@@ -38,7 +38,7 @@ _REAPING_SECONDS = 60
 
 @dataclass(frozen=True)
 class DaemonFault(Fault):
-    """Without `node`, it hits the daemon where it usually runs. Shadows and starters are all of our jobs' there."""
+    """Without `node`, it hits the daemon where it usually runs. It hits all shadows or starters of ours ."""
 
     daemons: ClassVar[Iterable[str]] = _HOMES
     daemon: str
@@ -212,7 +212,7 @@ class RestartDaemon(DaemonFault):
 
 @dataclass(frozen=True)
 class KeepDown(DaemonFault):
-    """`condor_off -fast`, and `condor_on` to undo it. With `crash=True` the daemon is killed instead of asked."""
+    """`condor_off -fast`, and `condor_on` to undo it. With `crash=True` the daemon is killed instead."""
 
     kind: ClassVar[str] = "keep_down"
     daemons: ClassVar[Iterable[str]] = _LISTED

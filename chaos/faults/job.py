@@ -10,7 +10,7 @@ from chaos.faults.base import BUSY_NODE, Fault, Target
 from chaos.hosts.base import Undo
 from chaos.model.events import Code
 from chaos.model.excuses import Effect, Excuse
-from chaos.model.snapshot import Ad, JobStatus, Process, job_id
+from chaos.model.snapshot import PARALLEL_UNIVERSE, Ad, JobStatus, Process, job_id
 from chaos.scenario.nodes import Selector
 
 
@@ -76,11 +76,16 @@ class _JobCommand(Fault):
 
 @dataclass(frozen=True)
 class Suspend(_JobCommand):
-    """`condor_suspend`, and `condor_continue` to undo it."""
+    """`condor_suspend`, and `condor_continue` to undo it. It spares parallel jobs, which it would evict."""
 
     kind: ClassVar[str] = "suspend"
     tool: ClassVar[str] = "condor_suspend"
     undo_tool: ClassVar[str | None] = "condor_continue"
+
+    def aim(self, target: Target) -> bool:
+        serial = {job_id(ad) for ad in target.situation().jobs if ad["JobUniverse"] != PARALLEL_UNIVERSE}
+        target.victims = [job for job in target.victims if job in serial]
+        return super().aim(target)
 
     def confirm(self, target: Target) -> str | None:
         if not target.victims_logged(Code.SUSPENDED):

@@ -79,7 +79,7 @@ class _FirewallFault(_NetworkFault):
 
 @dataclass(frozen=True)
 class Partition(_FirewallFault):
-    """`how` is `drop` (silence) or `reject` (resets). `direction` is `both`, `in` or `out`, seen from the node."""
+    """`how` is `drop` (silence) or `reject` (resets). `direction` is the node's `in`, `out` or `both`."""
 
     kind: ClassVar[str] = "partition"
     how: str = "drop"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 
 from chaos.model.case import FaultRecord
 from chaos.model.snapshot import job_id
-from chaos.scenario.situation import Situation, Trace
+from chaos.scenario.situation import Situation
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,8 @@ class Wait:
     chosen: list[str] = field(default_factory=list)
     """The job that was let through the gate for this wait."""
 
-    def victims(self, situation: Situation) -> list[Trace]:
-        jobs = self.fault.victims if self.fault else [job_id(ad) for ad in situation.jobs]
-        return [situation.trace(job) for job in jobs]
+    def victims(self, situation: Situation) -> Sequence[str]:
+        return self.fault.victims if self.fault else [job_id(ad) for ad in situation.jobs]
 
     @property
     def injected(self) -> float:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from chaos.model.events import Code
-from chaos.model.snapshot import SCHEDULER_UNIVERSE, JobStatus, job_id
+from chaos.model.snapshot import PARALLEL_UNIVERSE, SCHEDULER_UNIVERSE, JobStatus, job_id
 from chaos.scenario.situation import Situation
 from chaos.scenario.trigger import Trigger as Trigger
 from chaos.scenario.trigger import Wait as Wait
@@ -105,9 +105,10 @@ class _VictimsLogged(Trigger):
     codes: ClassVar[tuple[Code, ...]]
 
     def holds(self, situation: Situation, wait: Wait) -> bool:
-        return all(
-            trace.ended or trace.since(wait.injected, *self.codes) for trace in wait.victims(situation)
-        )
+        return all(self.done(job, situation, wait) for job in wait.victims(situation))
+
+    def done(self, job: str, situation: Situation, wait: Wait) -> bool:
+        return situation.trace(job).ended or situation.trace(job).since(wait.injected, *self.codes)
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,15 @@ class victims_reconnected(_VictimsLogged):
     """Every victim has reconnected, or failed to and started again."""
 
     codes = (Code.RECONNECTED, Code.EXECUTE)
+
+    def done(self, job: str, situation: Situation, wait: Wait) -> bool:
+        # A parallel job's shadow logs no reconnection, but it does renew the lease.
+        renewed = (
+            ad.get("LastJobLeaseRenewal", 0) > max(wait.since, wait.injected) + situation.alive_interval
+            for ad in situation.jobs
+            if job_id(ad) == job and ad["JobUniverse"] == PARALLEL_UNIVERSE
+        )
+        return any(renewed) or super().done(job, situation, wait)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
-"""A DAG's event log can't be written when a node starts. The job exits 0, no event says so, and DAGMan waits for ever.
+"""A DAG's event log is unwritable as a node starts. The job exits 0 unlogged, and DAGMan waits for ever.
 
-A node is held and released so that its new shadow opens the log at the bad moment. The control does only that.
+A node is held and released so that its new shadow opens the log at the bad moment.
+The control does only that.
 """
 
 from chaos import Case, Experiment, faults, when, workloads

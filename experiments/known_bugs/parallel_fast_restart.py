@@ -1,4 +1,4 @@
-"""A schedd that stops fast releases the claims of its parallel jobs, and the next one can't reconnect to them.
+"""A schedd that stops fast releases the claims of its parallel jobs, and the next one can't reconnect.
 
 In the control it is killed instead, so that it can't release anything.
 """

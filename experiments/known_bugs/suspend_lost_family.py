@@ -1,4 +1,4 @@
-"""The procd dies while a job is suspended. Its successor doesn't know the job, which can't be continued or killed.
+"""The procd dies while a job is suspended. Its successor can't continue or kill the job.
 
 The job leaves the queue and the slot looks free, while the starter and the stopped job stay. The control
 suspends, continues and removes the job with the procd left alone.

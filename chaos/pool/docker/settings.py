@@ -143,7 +143,7 @@ class NodeSettings:
     def _slots(self) -> str:
         layout = f"NUM_CPUS = {self._cpus}\nSLOT_TYPE_1 = "
         kind = self._change.slots or self._spec.docker.slots
-        # The dedicated scheduler loses track of dynamic slots: see known_bugs/parallel_surplus_claim.
+        # The dedicated scheduler loses track of dynamic slots: see docs/known-bugs.md.
         if kind == "static" or (kind == "auto" and self._change.dedicated):
             return f"{layout}cpus=1\nNUM_SLOTS_TYPE_1 = {self._cpus}\nSLOT_TYPE_1_PARTITIONABLE = false"
         return f"{layout}100%\nNUM_SLOTS_TYPE_1 = 1\nSLOT_TYPE_1_PARTITIONABLE = true"
