@@ -6,13 +6,23 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from chaos.cli import completion
+
 
 class TimerSet(StrEnum):
     SHORT = "short"
     STOCK = "stock"
 
 
-Pool = Annotated[str, Option("--pool", metavar="NAME|FILE", help="A built-in pool, or a pool file.")]
+Pool = Annotated[
+    str,
+    Option(
+        "--pool",
+        metavar="NAME|FILE",
+        help="A built-in pool, or a pool file.",
+        autocompletion=completion.pools,
+    ),
+]
 Out = Annotated[
     Path | None, Option("--out", metavar="DIR", help="Where results go. Default: a new folder in runs/.")
 ]

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from chaos.cli import consent, options, signals
+from chaos.cli import completion, consent, options, signals
 
 
 def command_line() -> str:
@@ -25,7 +25,9 @@ def run(
     experiments: Annotated[
         list[str],
         typer.Argument(
-            metavar="EXPERIMENT...", help="A name, one case as 'name[case]', a file, a folder, or all."
+            metavar="EXPERIMENT...",
+            help="A name, one case as 'name[case]', a file, a folder, or all.",
+            autocompletion=completion.experiments,
         ),
     ],
     pool: options.Pool = "default",
