@@ -1,6 +1,6 @@
 """Replaces a live Docker node with one of another version, on the same volumes and at the same address."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
@@ -9,9 +9,7 @@ from chaos.faults.base import BUSY_NODE, Fault, Target, outage_excuses
 from chaos.hosts.base import POWER_ON, Undo
 from chaos.model.case import Role
 from chaos.model.errors import PoolError
-from chaos.model.events import Code
 from chaos.model.excuses import Effect, Excuse
-from chaos.model.snapshot import PARALLEL_UNIVERSE, job_id
 from chaos.pool.docker.image import Image
 from chaos.pool.docker.pool import DockerPool
 from chaos.pool.docker.settings import FOLDERS
@@ -62,28 +60,14 @@ def replace_node(pool: Pool, node: Node, release: Release) -> str | None:
     return None
 
 
-def _wait_until(target: Target, condition: Callable[[], bool], failure: str) -> None:
-    seconds = max(_LEAST_WALL_SECONDS, target.pool.clock.wall(target.pool.timers.patience))
-    if not holds_within(seconds, condition, step=0.2):
-        raise PoolError(f"after {seconds:.0f} s, {failure}")
-
-
-@dataclass
-class Aftermath:
-    """What one replacement leaves to the rolling upgrade."""
-
-    refusal: str | None = None
-    held: list[str] = field(default_factory=list)
-    """Parallel jobs to release, once the schedd is back."""
-
-
 @dataclass(frozen=True)
 class ReplaceNode(Fault):
     kind: ClassVar[str] = REPLACE_NODE
     node: Selector = BUSY_NODE
     drain: Draining = "none"
     release: Release = field(kw_only=True, repr=False)
-    aftermath: Aftermath = field(kw_only=True, repr=False, compare=False, default_factory=Aftermath)
+    refusals: list[str] = field(kw_only=True, repr=False, compare=False, default_factory=list)
+    """Gets HTCondor's complaint, if it won't start."""
 
     def __str__(self) -> str:
         drained = "" if self.drain == "none" else f" after a {self.drain} drain"
@@ -91,44 +75,30 @@ class ReplaceNode(Fault):
 
     def aim(self, target: Target) -> bool:
         target.notes["was"] = target.node.facts.version
-        if Role.SUBMIT in target.node.roles:
-            running = target.situation().running
-            self.aftermath.held = [job_id(ad) for ad in running if ad["JobUniverse"] == PARALLEL_UNIVERSE]
         return True
 
     def undo(self, target: Target) -> Iterable[Undo]:
         return [Undo(target.node.name, POWER_ON)]
 
-    def _hold(self, target: Target, jobs: list[str]) -> None:
-        """A schedd that stops gives their claims up, and its successor strands them: parallel_fast_restart."""
-
-        def held() -> bool:
-            return all(target.situation().trace(job).since(target.start, Code.HELD) for job in jobs)
-
-        target.pool.access_point.act("condor_hold", jobs).check(target.node.name, "condor_hold")
-        _wait_until(target, held, "the parallel jobs still weren't on hold")
+    def _empty(self, target: Target) -> None:
+        pool, node = target.pool, target.node
+        target.run("condor_drain", f"-{self.drain}", node.machine)
+        seconds = max(_LEAST_WALL_SECONDS, pool.clock.wall(pool.timers.patience))
+        if not holds_within(seconds, lambda: not node.daemons("starter"), step=0.2):
+            raise PoolError(f"{node.name} still ran jobs {seconds:.0f} s after condor_drain")
 
     def inject(self, target: Target) -> None:
-        node = target.node
-        if self.aftermath.held:
-            self._hold(target, self.aftermath.held)
         if self.drain != "none":
-            target.run("condor_drain", f"-{self.drain}", node.machine)
-            _wait_until(target, lambda: not node.daemons("starter"), f"{node.name} still wasn't drained")
-        self.aftermath.refusal = replace_node(target.pool, node, self.release)
+            self._empty(target)
+        if refusal := replace_node(target.pool, target.node, self.release):
+            self.refusals.append(refusal)
 
     def confirm(self, target: Target) -> str | None:
-        if self.aftermath.refusal:
+        if self.refusals:
             return "its new HTCondor refuses the configuration"
-        held = f", with parallel job {', '.join(self.aftermath.held)} on hold" if self.aftermath.held else ""
-        return f"{target.node.name} went from {target.notes['was']} to {target.node.facts.version}{held}"
+        return f"{target.node.name} went from {target.notes['was']} to {target.node.facts.version}"
 
     def excuses(self, target: Target) -> Iterable[Excuse]:
         if Role.EXECUTE in target.node.roles:
             return target.for_victims(Effect.RERUN)
-        held = [
-            Excuse(effect, job=job, start=target.start)
-            for job in self.aftermath.held
-            for effect in (Effect.HOLD, Effect.RERUN)
-        ]
-        return [*held, *outage_excuses(target)]
+        return outage_excuses(target)
