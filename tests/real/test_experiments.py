@@ -1,0 +1,84 @@
+"""The experiments that ship: each passes, each control passes, and each trigger fails for its own reason."""
+
+import pytest
+
+from chaos.engine.plan import plan
+from tests.command import chaos, run
+
+TRIGGERS = {
+    "escaped_child": "processes/process_left",
+    "suspend_lost_family": "processes/stopped_process_left",
+    "multi_startd_procd": "daemons/procd_register_failed",
+    "dag_lost_event": "events/lost_end",
+    "parallel_reconnect_assert": "daemons/assertion",
+    "parallel_missing_node": "daemons/assertion",
+    "suspended_without_shadow": "jobs/suspended_without_shadow",
+    "history_crash_loop": "daemons/crash_loop",
+    "parallel_lost_starter": "daemons/parallel_shadow_assertion",
+    "parallel_rank_session": "jobs/rerun",
+    "parallel_fast_restart": "jobs/rerun",
+    "parallel_evicted_rank": "jobs/wrong_output",
+    "parallel_spool_left": "scratch/scratch_left",
+    "reconnect_loses_output": "jobs/output_refused",
+}
+FIXED_IN_NEXT = {"suspended_without_shadow", "history_crash_loop"}
+IN_THE_LOGS = {
+    "suspend_lost_family",
+    "multi_startd_procd",
+    "dag_lost_event",
+    "parallel_reconnect_assert",
+    "parallel_missing_node",
+    "history_crash_loop",
+    "parallel_lost_starter",
+}
+QUICK = {
+    ("default", "known_bugs/dag_lost_event[trigger]"),
+    ("default", "known_bugs/history_crash_loop[trigger]"),
+    ("next", "known_bugs/history_crash_loop[trigger]"),
+    ("default", "restart_schedd[kill-vanilla]"),
+}
+
+
+def matrix(*selections):
+    return [
+        pytest.param(pool, case.id, marks=() if (pool, case.id) in QUICK else pytest.mark.matrix)
+        for pool in ("default", "next")
+        for case in plan(selections)
+    ]
+
+
+def loose_logs(ran):
+    (case,) = ran.result["cases"]
+    return chaos("check", ran.folder / case["evidence"] / "nodes", ran.folder / case["evidence"] / "jobs")
+
+
+def test_each_known_bug_has_a_trigger_and_a_control():
+    cases = {f"known_bugs/{name}[{case}]" for name in TRIGGERS for case in ("trigger", "control")}
+    assert {case.id for case in plan(["known_bugs"])} == cases
+
+
+@pytest.mark.pool
+@pytest.mark.parametrize(("pool", "case"), matrix("all", "known_bugs[control]"))
+def test_passes(tmp_path, pool, case):
+    ran = run(tmp_path, case, "--pool", pool)
+    assert ran.status == 0, ran.output
+    if case == "restart_schedd[kill-vanilla]":
+        assert ("accounting/impossible_ActivationDuration" in ran.findings("warning")) == (pool == "default")
+    if case.startswith("baseline"):
+        assert loose_logs(ran).returncode == 0
+
+
+@pytest.mark.pool
+@pytest.mark.parametrize(("pool", "case"), matrix("known_bugs[trigger]"))
+def test_trigger(tmp_path, pool, case):
+    name = case.removeprefix("known_bugs/").removesuffix("[trigger]")
+    ran = run(tmp_path, case, "--pool", pool)
+    if pool == "next" and name in FIXED_IN_NEXT:
+        assert ran.status == 0, ran.output
+        return
+    assert ran.status == 1, ran.output
+    assert TRIGGERS[name] in ran.findings("error"), ran.output
+    if name in IN_THE_LOGS:
+        loose = loose_logs(ran)
+        assert loose.returncode == 1
+        assert f"known_bugs/{name}" in loose.stdout
