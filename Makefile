@@ -27,7 +27,7 @@ test-all: tools
 
 test-windows: .venv/installed
 	@test '$(origin POOL)' != file || { echo 'Name the pool file of your Windows VM: make test-windows POOL=FILE'; exit 2; }
-	$(CHAOS) run baseline windows --pool $(POOL) $(ARGS)
+	$(BIN)/python -m tests.windows.acceptance $(POOL) $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

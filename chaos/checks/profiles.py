@@ -3,15 +3,17 @@
 StarterLog's hive failures are in the catalogue, which daemon_logs.py reports under this check's name.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from pathlib import PureWindowsPath
 
 from chaos.checks.proofs import folded
 from chaos.checks.snapshots import node_probes, queued_clusters
-from chaos.model.case import NodeRecord, Role
+from chaos.model.case import Attempt, NodeRecord, Role
 from chaos.model.evidence import Evidence
 from chaos.model.findings import Finding, Severity, doubt
-from chaos.model.snapshot import PARALLEL_UNIVERSE, Belonging
+from chaos.model.snapshot import Belonging
 
 CHECK = "profiles"
 _REMOVE = "End whatever holds it, then delete the profile in System Properties."
@@ -33,9 +35,10 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 
 
 def history(evidence: Evidence) -> Iterator[Finding]:
-    """What no waiting can mend: a job that got a used profile, and profiles from before the case."""
+    """What no waiting can mend: a job that got a used profile or none, and profiles from before the case."""
     yield from folded(_inherited(evidence))
     windows = [node for node in evidence.nodes(Role.EXECUTE) if node.os == "windows"]
+    yield from (finding for node in windows for finding in _unwatched(evidence, node))
     for probe in node_probes(evidence, CHECK, "belongings", windows):
         if not isinstance(probe, Finding):  # `check` reports that
             node, before, after = probe
@@ -108,13 +111,24 @@ def _abandoned_earlier(evidence: Evidence, node: NodeRecord, account: str, items
 
 
 def _loaded_by_our_jobs(evidence: Evidence, node: NodeRecord, account: str) -> bool:
-    """A run account is named after its slot."""
-    if not any(workload.get("load_profile") for workload in evidence.case.plan.get("workloads", ())):
-        return False
-    slot = f"{account.rpartition('-')[2]}@{node.machine}".lower()
-    history = evidence.job_history or ()
-    # The history names only the last slot of a job, and only the first of a parallel one.
-    elsewhere = any(
-        ad.get("NumShadowStarts", 1) > 1 or ad.get("JobUniverse") == PARALLEL_UNIVERSE for ad in history
-    )
-    return elsewhere or any(str(ad.get("LastRemoteHost", "")).lower() == slot for ad in history)
+    ours = (attempt for attempt in evidence.case.attempts if attempt.node == node.name)
+    return any(_account_of(attempt).lower() == account.lower() for attempt in ours)
+
+
+def _account_of(attempt: Attempt) -> str:
+    """A profile's folder has the name of its account, and perhaps .HOST or .000 after it."""
+    return PureWindowsPath(attempt.profile or "").name.partition(".")[0]
+
+
+def _unwatched(evidence: Evidence, node: NodeRecord) -> Iterator[Finding]:
+    """Finding no profile proves nothing unless the jobs had one where the probe looks."""
+    for attempt in evidence.case.attempts:
+        asked = attempt.node == node.name and attempt.profile is not None
+        if asked and not re.fullmatch(node.run_accounts, _account_of(attempt)):
+            got = f"got {attempt.profile}, which isn't a run account's" if attempt.profile else "got none"
+            summary = (
+                f"job {attempt.job} asked for a profile and {got}, so a leak couldn't have been seen. "
+                "Read its StarterLog, and leave SLOTn_USER and STARTD_RESOURCE_PREFIX unset."
+            )
+            yield doubt(CHECK, "profile_unwatched", summary, node=node.name)
+            return

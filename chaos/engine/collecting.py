@@ -92,6 +92,7 @@ def collect_attempts(node: Node, tag: str) -> list[Attempt]:
             tuple((a - node.skew, b - node.skew) for a, b in r["alive"]),
             r["completed"],
             r.get("inherited", False),
+            r.get("profile"),
         )
         for r in node.host.attempts(tag)
     ]

@@ -96,7 +96,9 @@ class Attempt:
     """The spans in which it was making progress."""
     completed: bool
     inherited: bool = False
-    """On Windows, it found an earlier job's mark in its registry hive."""
+    """On Windows, it found an earlier job's mark in its profile."""
+    profile: str | None = None
+    """On Windows, the folder of the profile that it asked for. Empty if it couldn't write there."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""python -m tests.windows.acceptance POOL [OPTION...]: the acceptance run, for a pool with a real Windows node.
+"""python -m tests.windows.acceptance POOL [OPTION...]: the acceptance run, for a real Windows node.
 
 It judges the harness, not HTCondor: every control must pass, and every other case must land its faults and
 reach a verdict. The options are those of `htcondor-chaos run`, except for --out.

@@ -27,7 +27,8 @@ BIND_ALL_INTERFACES = false
 SHARED_PORT_PORT = 0
 """
 _TRACES = """cd /standin
-find C/Users C/Condor/execute C/Condor/tokens.d rules tasks registered loaded /etc/condor/config.d -mindepth 1 | sort
+find C/Users C/Condor/execute C/Condor/tokens.d /etc/condor/config.d -mindepth 1 | sort
+find rules tasks registered loaded -type f
 find C/ProgramData -type f
 cat C/Condor/condor_config.local
 find . -maxdepth 1 -name installed
@@ -114,7 +115,7 @@ def member(folder):
 
 @contextmanager
 def loner(folder):
-    """A Windows node that is in no pool. It shares this machine's network, as tests/existing/outpost.py says."""
+    """A Windows node that is in no pool. It is networked like the nodes of tests/existing/outpost.py."""
     tag = new_tag()
     try:
         gateway = str(create_network(f"chaos-{tag}", labels.labels_for(tag, "windows"))[1])

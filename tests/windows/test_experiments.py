@@ -4,8 +4,12 @@ How a profile comes and goes is the stand-in's model of the Windows starter, so 
 says nothing about HTCondor. It shows that the harness would find one.
 """
 
+import subprocess
+import sys
+
 import pytest
 
+from tests.command import ROOT
 from tests.existing.farm import case_record, until
 from tests.windows.nodes import ALLOW, member
 
@@ -91,6 +95,14 @@ def test_a_family_that_the_procd_lost_fails(site, pool_file, tmp_path):
     ran = site.run(tmp_path, pool_file, "windows/suspend_lost_family[trigger]", *TIMEOUT)
     assert (ran.status, landed(ran)) == (1, ["suspend", "kill_daemon", "remove"]), ran.output
     assert "processes/stopped_process_left" in ran.findings("error"), ran.output
+
+
+def test_the_acceptance_run_accepts_a_control_that_passes(site, pool_file, tmp_path):
+    argv = [sys.executable, "-m", "tests.windows.acceptance", pool_file, "--yes", "--shard", "2/9", *TIMEOUT]
+    env = site.env | {"PYTHONPATH": str(ROOT)}
+    done = subprocess.run(argv, cwd=tmp_path, env=env, capture_output=True, text=True, check=False)
+    assert done.returncode == 0 and "The harness is accepted" in done.stdout, done.stdout + done.stderr
+    assert "PASS windows/abandoned_profile[control]" in done.stdout
 
 
 _OTHER_FAULTS = """

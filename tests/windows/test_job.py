@@ -103,3 +103,12 @@ def test_a_later_job_tells_that_it_inherited_a_profile(start, host):
             assert job.wait() == 0
     first, second = sorted(host.attempts("t1"), key=lambda record: record["alive"])
     assert (first["inherited"], second["inherited"]) == (False, True)
+    assert second["profile"].endswith("/condor-slot1")
+
+
+@pytest.mark.matrix
+def test_a_job_without_its_profile_runs_and_says_so(start, host, machine):
+    machine.path(r"C:\Users\condor-slot1").rmdir()
+    with start("marker=1") as job:
+        assert job.wait() == 0
+    assert [record["profile"] for record in host.attempts("t1")] == [""]

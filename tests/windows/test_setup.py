@@ -14,6 +14,7 @@ from chaos.checks.judge import judge
 from chaos.hosts.windows import RUN_ACCOUNTS
 from chaos.model.evidence import Evidence
 from chaos.model.findings import Severity, Verdict, verdict_of
+from chaos.model.snapshot import Belonging
 from tests.existing.farm import until
 from tests.existing.outpost import spare_ports
 from tests.windows.nodes import ALLOW, loner
@@ -131,6 +132,30 @@ def test_a_hive_failure_in_our_jobs_starter_log_fails(visit, tmp_path, line):
         log.write_text(log.read_text().replace("Process exited, pid=", f"{line} pid="))
     errors = {found.check for found in judge(Evidence.load(folder)) if found.severity is Severity.ERROR}
     assert errors == {"profiles"}
+
+
+def doubts(evidence):
+    return [found.code for found in judge(evidence) if found.inconclusive]
+
+
+@pytest.mark.parametrize("profile", ["", r"C:\Users\TEMP", r"C:\Users\batch1"])
+def test_a_job_whose_profile_is_not_watched_is_inconclusive(visit, profile):
+    case = visit.evidence.case
+    attempts = [replace(one, profile=profile) if one.profile else one for one in case.attempts]
+    assert doubts(replace(visit.evidence, case=replace(case, attempts=attempts))) == ["profile_unwatched"]
+
+
+@pytest.mark.parametrize("used", [True, False])
+def test_a_profile_from_before_is_not_blamed_but_may_hide_ours(visit, used):
+    evidence = visit.evidence
+    (ours,) = (one.profile.rpartition("/")[2] for one in evidence.case.attempts if one.profile)
+    old = (Belonging("hive", r"HKEY_USERS\S-1-5-21-1-2-3-1001", ours if used else "condor-slot7"),)
+    before, after = (
+        replace(seen, nodes={**seen.nodes, "win1": replace(seen.nodes["win1"], belongings=old)})
+        for seen in (evidence.before, evidence.after)
+    )
+    verdict = verdict_of(judge(replace(evidence, before=before, after=after)))
+    assert verdict is (Verdict.INCONCLUSIVE if used else Verdict.PASS)
 
 
 @pytest.mark.matrix

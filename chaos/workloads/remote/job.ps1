@@ -5,7 +5,7 @@
 # Children: `detached` has a console of its own, `double_forked` has lost its parent too, `holding_files` keeps a
 # file open in scratch and `holding_profile` one in the profile. Any other kind is a plain child; none has a window,
 # so all ignore HTCondor's soft kill.
-# With marker=1 it leaves a file in its profile. The record's `inherited` says whether a job of this run had already.
+# With marker=1 it leaves a file in its profile, and records where that is and whether a job of this run had already.
 $ErrorActionPreference = 'Stop'
 $Beat = 0.5
 $Gap = 3.0  # a longer silence means that the job was frozen
@@ -63,9 +63,15 @@ $record = @{ name = $name; task = $task; job = $job; pid = $PID; completed = $fa
 $record.alive = New-Object 'Collections.Generic.List[double[]]'
 $record.alive.Add([double[]]($born, $born))
 if ($options.marker -eq '1') {
-    $marker = [IO.Path]::Combine($env:USERPROFILE, 'htcondor-chaos-marker')
-    $record.inherited = [IO.File]::Exists($marker) -and [IO.File]::ReadAllText($marker) -ceq $seed
-    [IO.File]::WriteAllText($marker, $seed)
+    # The starter runs a job whose profile it couldn't load.
+    try {
+        if (-not $env:USERPROFILE) { throw 'no profile' }
+        $marker = [IO.Path]::Combine($env:USERPROFILE, 'htcondor-chaos-marker')
+        $record.inherited = [IO.File]::Exists($marker) -and [IO.File]::ReadAllText($marker) -ceq $seed
+        [IO.File]::WriteAllText($marker, $seed)
+        $record.profile = "$env:USERPROFILE"
+    }
+    catch { $record.profile = '' }
 }
 
 function Update-Record {
