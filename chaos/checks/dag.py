@@ -1,6 +1,5 @@
 """Parents finish before children, no node is forgotten, and DAGMan ends."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -94,8 +93,8 @@ def _nodes(run: RunLogs, dag: DagRecord) -> dict[str, _Node]:
     nodes: dict[str, _Node] = defaultdict(_Node)
     names = {ad["ClusterId"]: ad["DAGNodeName"] for ad in run.history.values() if "DAGNodeName" in ad}
     for event in read_events(run.evidence.folder / dag.nodes_log):
-        if named := re.search(r"DAG Node: (\S+)", event.text):
-            names[event.cluster] = named[1]
+        if name := event.dag_node:
+            names[event.cluster] = name
         if event.cluster not in names:
             continue
         node = nodes[names[event.cluster]]

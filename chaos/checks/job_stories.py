@@ -49,8 +49,7 @@ class Story:
 
     @property
     def dag_node(self) -> str | None:
-        named = (re.search(r"DAG Node: (\S+)", event.text) for event in self.of(Code.SUBMIT))
-        return next((match[1] for match in named if match), None)
+        return next(filter(None, (event.dag_node for event in self.of(Code.SUBMIT))), None)
 
     @property
     def failure(self) -> tuple[Event, str] | None:

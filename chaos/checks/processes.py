@@ -80,7 +80,7 @@ def _listed(processes: list[Process]) -> str:
 def _outlived(node: NodeRecord, job: str | None, processes: list[Process]) -> Finding:
     if any(process.stopped for process in processes):
         code, bug = "stopped_process_left", "known_bugs/suspend_lost_family"
-        advice = "HTCondor has lost track of a suspended job. End these processes by hand, and read its StarterLog."
+        advice = "HTCondor has lost track of a suspended job. End these by hand, and read its StarterLog."
     elif any(process.name in _SERVANTS for process in processes):
         code, bug = "daemon_outlived_job", None
         advice = "The end of its log shows what it is waiting for."

@@ -1,5 +1,6 @@
 """Execute and spool folders are back to the baseline."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -11,6 +12,11 @@ from chaos.model.snapshot import PARALLEL_UNIVERSE, Scratch
 CHECK = "scratch"
 _ADVICE = (
     "It takes disk space until the startd restarts or condor_preen runs. Look for a process that holds it."
+)
+_PARALLEL_SPOOL = "known_bugs/parallel_spool_left"
+_DIGEST = re.compile(r"/condor_submit\.\d+\.(digest|items)$")
+_DIGEST_ADVICE = (
+    "Some versions leave this small file after every late materialization. condor_preen removes it."
 )
 
 
@@ -25,11 +31,13 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             left = [
                 e for e in after if _ours(evidence, e, is_new=e.path not in old) and not _in_use(e, queued)
             ]
-            if left:
-                bug = all(_later_proc_of_parallel_job(evidence, entry) for entry in left)
-                yield replace(
-                    _left(node.name, left), known_bug="known_bugs/parallel_spool_left" if bug else None
-                )
+            digests = [entry for entry in left if _DIGEST.search(entry.path)]
+            if others := [entry for entry in left if entry not in digests]:
+                bug = all(_later_proc_of_parallel_job(evidence, entry) for entry in others)
+                yield replace(_left(node.name, others), known_bug=_PARALLEL_SPOOL if bug else None)
+            if digests:
+                found = _left(node.name, digests)
+                yield replace(found, severity=Severity.WARNING, code="digest_left", advice=_DIGEST_ADVICE)
 
 
 def _left(node: str, left: list[Scratch]) -> Finding:

@@ -19,7 +19,7 @@ from chaos.model import stored
 from chaos.model.case import CaseRecord, Ending, Entry, Role
 from chaos.model.errors import PoolError
 from chaos.model.evidence import JOB_HISTORY_FILE, Evidence, config_file, snapshot_file
-from chaos.model.findings import verdict_of
+from chaos.model.findings import Verdict, verdict_of
 from chaos.model.results import CaseResult, FaultOutcome
 from chaos.model.snapshot import Ad, Snapshot
 from chaos.pool import forming
@@ -144,7 +144,7 @@ class Session:
             asked = time.monotonic()
             self._look()
             evidence = Evidence(recorder.folder, recorder.record, self._before, self._after, self._history)
-            clean = not leftovers(evidence) and self._history is not None
+            clean = verdict_of(leftovers(evidence)) is Verdict.PASS and self._history is not None
             waited = clock.now() - began
             if clean or not patient or waited > self.pool.timers.patience:
                 break

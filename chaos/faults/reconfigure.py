@@ -42,7 +42,8 @@ class Reconfigure(DaemonFault):
 
     def _rereads(self, target: Target) -> int:
         log = target.node.setting(f"{self.daemon.upper()}_LOG")
-        return (target.node.host.read(log, 0, 32 << 20) or b"").count(b"Re-reading config files")
+        line = b"Reconfiguring all managed daemons" if self.daemon == "master" else b"Re-reading config files"
+        return (target.node.host.read(log, 0, 32 << 20) or b"").count(line)
 
     def aim(self, target: Target) -> bool:
         target.notes["rereads"] = self._rereads(target)

@@ -32,13 +32,15 @@ class _Blanks(dict[str, str]):
 
 
 def from_xml(data: bytes) -> dict[str, Any]:
-    """The scalars of the outermost ad."""
+    """The scalars of the outermost ad, and the name of its DAG node."""
     ad: dict[str, Any] = {}
     depth = 0
     for token in _XML_TOKEN.finditer(text_of(data)):
         name, kind, value, truth = token.groups()
         if name is None:
             depth += 1 if token[0] == "<c>" else -1
+        elif depth == 2 and name == "DAGNodeName" and value:
+            ad["StructuredNotes"] = {name: html.unescape(re.sub(r"&#\d{9,}", "", value))}
         elif depth == 1 and truth:
             ad[name] = truth == "t"
         elif depth == 1:
@@ -78,6 +80,8 @@ def as_text(ad: Mapping[str, Any]) -> tuple[bytes, bytes, bytes] | None:
     if kind and any((kind == name) != (code == number) for number, name in _TYPES.items()):
         return None
     words = _Blanks({name: " ".join(str(value).split()) for name, value in ad.items() if name.isidentifier()})
+    if isinstance(notes := ad.get("StructuredNotes"), dict) and "DAGNodeName" in notes:
+        words["LogNotes"] = f"DAG Node: {' '.join(str(notes['DAGNodeName']).split())}"
     text = _TITLES.get(code, "{MyType}").format_map(words).rstrip()
     if ad.get("TerminatedNormally") is True and "ReturnValue" in ad:
         text += f"\n\t(1) Normal termination (return value {words['ReturnValue']})"

@@ -24,7 +24,7 @@ _HEADER_HINT = re.compile(rb"\) [0-9][0-9/]")
 _HEADER_REMNANT = re.compile(rb"0\) %b " % stamps.PATTERN)
 _NULS = re.compile(rb"\0+")
 _BODY = re.compile(
-    rb"\w+ = |\([01]\) |Usr \d|[\d.]+ +- +[A-Z]|DAG Node: |Code \d+ Subcode|SlotName: "
+    rb"(?:\[ )?\w+ = |\([01]\) |Usr \d|[\d.]+ +- +[A-Z]|DAG Node: |Code \d+ Subcode|SlotName: "
     rb"|Job terminated (?:of|by) |Partitionable Resources|[A-Z]\w+(?: \(\w+\))? +: "
 )
 _FREE_TEXT = {b"002", b"004", b"007", b"008", b"009", b"012", b"021", b"022", b"024", b"028"}

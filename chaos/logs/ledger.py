@@ -12,6 +12,7 @@ from typing import NamedTuple
 from chaos.logs import stamps
 from chaos.logs.batch import RawEvent
 from chaos.logs.lines import text_of
+from chaos.model.events import DAG_NODE
 
 SUCCESS = b"(return value 0)"
 NOOP_PROC = 2147483647
@@ -21,7 +22,7 @@ CLUSTER = -1
 _ROUTINE = frozenset(b"%03d" % code for code in (1, 2, 3, 4, 6, 7, 10, 11, 21, 22, 23, 24, 28, 33, 40))
 _OUTCOME = re.compile(rb"\((?:return value|signal) -?\d{1,10}\)")
 _SUCCEEDED = re.compile(rb"(.*+)(?<= Job terminated\.)\n\t\(1\) Normal termination \(return value 0\)")
-_NODE = re.compile(rb"DAG Node: (\S+)")
+_NODE = re.compile(DAG_NODE.encode())
 _MATERIALIZED = re.compile(rb"Materialized (\d{1,10}) jobs")
 _GLOBAL_HEADER = re.compile(rb"Global JobLog:(?:.*? sequence=(\d{1,10}))?(?:.*? size=(\d{1,20}))?")
 _LATE_SUBMIT = 60

@@ -1,7 +1,11 @@
 """One event of a job event log."""
 
+import re
 from dataclasses import dataclass
 from enum import IntEnum
+
+DAG_NODE = r'(?:DAG Node: |\bDAGNodeName = ")([^\s"]+)'
+"""HTCondor 25 names the node in a ClassAd."""
 
 
 class Code(IntEnum):
@@ -48,3 +52,8 @@ class Event:
     @property
     def job(self) -> str:
         return f"{self.cluster}.{self.proc}"
+
+    @property
+    def dag_node(self) -> str | None:
+        named = re.search(DAG_NODE, self.text)
+        return named[1] if named else None

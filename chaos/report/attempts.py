@@ -62,8 +62,8 @@ class _Follower:
 
     def take(self, event: Event, time: float) -> None:
         ranks = self._open[event.job]
-        if event.code == Code.SUBMIT and (named := re.search(r"DAG Node: (\S+)", event.text)):
-            self._names[event.job] = named[1]
+        if event.code == Code.SUBMIT and event.dag_node:
+            self._names[event.job] = event.dag_node
         elif event.code in (Code.EXECUTE, Code.NODE_EXECUTE) and "MPI_job" not in event.text:
             self._start(event, time)
         elif event.code in _OUTCOMES:

@@ -96,3 +96,20 @@ def test_a_nested_ad_does_not_override_the_event():
 def test_a_missing_file_is_bad_input(tmp_path):
     with pytest.raises(InputError, match="can't be read"):
         list(read_events(tmp_path / "none.log"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "000 (003.000.000) 2026-12-25 12:06:57 Job submitted from host: <127.0.0.1:9618>\n"
+        '    [ DAGNodeName = "first"; JobBatchName = "a" ]\n...\n',
+        '{"EventTypeNumber": 0, "Cluster": 3, "Proc": 0, "Subproc": 0, "EventTime": "2026-12-25T12:06:57",\n'
+        ' "MyType": "SubmitEvent", "StructuredNotes": {"DAGNodeName": "first"}\n}\n',
+        '<c>\n<a n="EventTypeNumber"><i>0</i></a><a n="Cluster"><i>3</i></a><a n="Proc"><i>0</i></a>\n'
+        '<a n="EventTime"><s>2026-12-25T12:06:57</s></a>\n'
+        '<a n="StructuredNotes"><c><a n="DAGNodeName"><s>first</s></a></c></a>\n</c>\n',
+    ],
+)
+def test_a_dag_node_is_found_in_the_notes_of_htcondor_25(tmp_path, text):
+    (tmp_path / "log").write_text(text)
+    assert [event.dag_node for event in read_events(tmp_path / "log")] == ["first"]

@@ -53,7 +53,8 @@ def test_every_workload_option_works_together(run_source):
 def test_a_users_own_files_run_in_their_own_image_with_their_own_config(tmp_path, pool_file):
     (tmp_path / "work.sh").write_text('#!/bin/sh\ncat "$1"\n')
     (tmp_path / "data.txt").write_text("carried along\n")
-    submit = "executable = work.sh\narguments = data.txt\ntransfer_input_files = data.txt\noutput = said.out\nqueue\n"
+    submit = "executable = work.sh\narguments = data.txt\ntransfer_input_files = data.txt\n"
+    submit += "output = said.out\nqueue\n"
     (tmp_path / "my job.sub").write_text(submit.replace("\n", "\r\n"), encoding="utf-8-sig")
     (tmp_path / "node.sub").write_text(submit)
     (tmp_path / "my.dag").write_text("JOB a node.sub\nJOB b node.sub\nPARENT a CHILD b\n")
