@@ -81,6 +81,8 @@ def _examine(image: Image, names: Sequence[str]) -> tuple[dict[str, str], set[st
     with idle_container(image.name) as container:
         engine().start(container)
         shell = DockerTransport(image.name, container)
+        # HTCondor spends a minute looking for its own name otherwise.
+        shell.run(["sh", "-c", 'echo "127.0.0.1 $(cat /etc/hostname)" >>/etc/hosts'], timeout=60)
         dump = shell.run(["condor_config_val", "-dump", "-verbose"], timeout=60)
         defaults = parse_defaults(dump.check(image.name, "condor_config_val").text)
         # LOG shows that the probes see something.

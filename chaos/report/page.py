@@ -88,7 +88,8 @@ def _environment() -> Environment:
 
 def render(template: str, views: Sequence[CaseView], **values: Any) -> bytes:
     page = _environment().get_template(template)
-    return page.render(views=views, common=common_overrides(views), **values).encode()
+    anchors = {view.result.id: view.anchor for view in reversed(views)}
+    return page.render(views=views, anchors=anchors, common=common_overrides(views), **values).encode()
 
 
 def run_page(folder: Path, result: RunResult, template: str = "run.html", **values: Any) -> bytes:

@@ -56,8 +56,7 @@ def _page(folder: Path, result: UpgradeResult) -> bytes:
             shown[one.id] = view_of(case, f"case-{number}", folder / name, folder), result.runs[name].pool
     rolls = [view_of(c, f"roll-{n}", folder / ROLLING, folder) for n, c in enumerate(result.directions, 1)]
     views = [*(view for view, _ in shown.values()), *rolls]
-    anchors = {name: view.anchor for name, (view, _) in shown.items()}
-    return render("upgrade.html", views, result=result, shown=shown, rolls=rolls, anchors=anchors)
+    return render("upgrade.html", views, result=result, shown=shown, rolls=rolls)
 
 
 def write_upgrade_reports(folder: Path, result: UpgradeResult) -> None:

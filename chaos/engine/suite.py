@@ -1,0 +1,52 @@
+"""A run whose cases come one at a time from another test runner."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from chaos.engine.plan import PlannedCase
+from chaos.engine.runner import Run, RunOptions, new_run_folder, new_tag
+from chaos.engine.session import Session
+from chaos.model.case import CaseRecord, Promise
+from chaos.model.findings import Verdict
+from chaos.model.results import CaseResult, RunResult
+from chaos.pool.spec import PoolSpec
+from chaos.scenario.changes import PoolChange
+
+
+class Suite(Run):
+    def __init__(self, spec: PoolSpec, options: RunOptions, out: Path | None) -> None:
+        super().__init__(spec, options)
+        self.folder = new_run_folder("pytest", out).resolve()  # a test may change the working folder
+        self.result: RunResult = self.execute([], self.folder)
+
+    def _repetition(self, name: str) -> int:
+        return 1 + sum(case.id == name for case in self.result.cases)
+
+    def run(self, planned: PlannedCase) -> CaseResult:
+        planned = replace(planned, repetition=self._repetition(planned.id))
+        self.result = self.execute([planned], self.folder, self.result)
+        if self.result.interrupted:
+            raise KeyboardInterrupt
+        return self.result.cases[-1]
+
+    def open(self, name: str, description: str, change: PoolChange, promises: Sequence[Promise]) -> Session:
+        """Raises Unsupported if the pool can't make the change. Otherwise `close` is due."""
+        tag, spec = new_tag(), self._spec
+        pool = self._provider.pool(tag, change)
+        record = CaseRecord(
+            name, tag, description=description, pool=spec.name, timers=spec.timers, promises=tuple(promises)
+        )
+        words = re.sub(r"[^\w.]+", "-", name.rpartition("::")[2])[:60].strip("-.")
+        return Session(pool, self.folder / f"{words}-{tag}", record, seed=f"{self._options.seed}/{name}")
+
+    def close(self, session: Session, *, skipped: str | None = None) -> CaseResult:
+        result = session.close()
+        if skipped is not None and result.verdict is not Verdict.FAIL:
+            result = replace(result, verdict=Verdict.SKIPPED, reason=skipped, findings=())
+        self._left_behind += session.left_behind
+        cases = (*self.result.cases, replace(result, repetition=self._repetition(result.id)))
+        seconds = self.result.wall_seconds + result.wall_seconds
+        self.result = self.execute([], self.folder, replace(self.result, cases=cases, wall_seconds=seconds))
+        return result
