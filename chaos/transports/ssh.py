@@ -2,6 +2,7 @@
 
 import shlex
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -9,7 +10,7 @@ import paramiko
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from chaos.transports import sudo, windows_line
-from chaos.transports.base import Channel, NotStarted, Result, Unknown
+from chaos.transports.base import Channel, NotStarted, Refused, Result, Unknown
 from chaos.transports.deadline import Deadline, in_background
 from chaos.transports.ssh_login import Connection, silence
 from chaos.transports.ssh_route import SshSettings, route
@@ -17,6 +18,8 @@ from chaos.transports.stream import Stream
 
 __all__ = ["SshSettings", "SshTransport"]
 
+REFUSAL_SECONDS = 20
+"""A refusal is believed for this long, since sshd shuts out an address that keeps trying."""
 _BROKEN = (paramiko.SSHException, OSError, EOFError)
 
 
@@ -33,6 +36,7 @@ class SshTransport:
         self.ports = [hop.port for hop in self._hops]
         self._connecting = threading.Lock()
         self._connection: Connection | None = None
+        self._refusal = (float("-inf"), "")
 
     def run(
         self, argv: Sequence[str], *, timeout: float, stdin: bytes = b"", user: str | None = None
@@ -116,8 +120,10 @@ class SshTransport:
         if not self._connecting.acquire(timeout=deadline.left):
             raise silence(self.name, self._hops[-1], deadline)
         try:
+            if time.monotonic() - self._refusal[0] < REFUSAL_SECONDS:
+                raise Refused(self._refusal[1])
             connection = self._connection or deadline.wait_for(
-                lambda: Connection(self.name, self._hops, deadline), late=lambda made: made.close()
+                lambda: self._log_in(deadline), late=lambda made: made.close()
             )
             self._connection = connection
             return connection
@@ -125,6 +131,13 @@ class SshTransport:
             raise silence(self.name, self._hops[-1], deadline) from None
         finally:
             self._connecting.release()
+
+    def _log_in(self, deadline: Deadline) -> Connection:
+        try:
+            return Connection(self.name, self._hops, deadline)
+        except Refused as error:
+            self._refusal = (time.monotonic(), str(error))
+            raise
 
     def _drop(self, connection: Connection | None) -> None:
         if connection is self._connection:

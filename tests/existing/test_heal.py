@@ -59,7 +59,8 @@ def test_a_host_that_is_lost_leaves_the_pool_dirty_until_it_is_healed(farm, tmp_
         assert (start_another(farm, tmp_path / "blocked")[0], heal(farm)[0]) == (4, 4)
     finally:
         farm.sh("ep2", "mv ~admin/away ~admin/.ssh")
-    assert heal(farm)[0] == 0
+    status, said = heal(farm)
+    assert status == 0, said
 
 
 @pytest.mark.matrix

@@ -146,6 +146,17 @@ def test_wrong_credentials_are_refused(connect, sshd, tmp_path):
         assert "not-the-password" not in str(caught.value)
 
 
+def test_a_rejected_login_is_not_repeated_for_every_call(connect, sshd):
+    def failures():
+        return (sshd.folder / "log").read_text().count("Failed password")
+
+    transport, before = connect(key_file=None, password="wrong"), failures()
+    for _ in range(3):
+        with pytest.raises(Refused):
+            who(transport)
+    assert failures() == before + 1
+
+
 def test_unknown_changed_and_revoked_host_keys_are_refused(connect, sshd, tmp_path):
     known, name = tmp_path / "known_hosts", f"[127.0.0.1]:{sshd.port}"
     for text, message in (

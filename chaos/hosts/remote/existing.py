@@ -110,7 +110,9 @@ def scratch_of_processes() -> Dict[str, str]:
                 owner = os.stat(path)
                 denied[owner.st_uid, owner.st_gid].append(path)
                 continue
-            found.update({pid: text[len(_SCRATCH) :] for text in variables if text.startswith(_SCRATCH)})
+            for text in variables:
+                if text.startswith(_SCRATCH):
+                    found[pid] = text[len(_SCRATCH) :]
     for (uid, gid), files in denied.items():
         for line in filter(None, _scratch_lines(files, uid, gid).decode(errors="replace").split("\0")):
             found[line.split("/")[2]] = line.partition(_SCRATCH)[2]

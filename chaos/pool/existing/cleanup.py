@@ -99,8 +99,9 @@ class _Cleanup:
     def _reach(self, remote: Remote) -> bool:
         with self._attempt(remote.name, f"whatever run {self._tag} put"):
             if remote.machine:
-                remote.node.switch.start()
-                remote.await_boot()
+                if starts := not remote.is_running():
+                    remote.node.switch.start()
+                remote.await_boot(just_started=starts)
             else:
                 remote.host.ask("now")
             return True

@@ -91,12 +91,12 @@ class ExistingPool(Pool):
             with contextlib.suppress(NotStarted, Unknown):  # a hung VM is what snapshots are for
                 locks.require_free(remote.host, locks.holder(remote.host), self.tag)
                 self._require_idle(remote)
-        if remote.spec.reverts or not running:
+        if starts := remote.spec.reverts or not running:
             self._note(cleanup.STARTED, remote)
             if remote.spec.reverts:
                 remote.machine.revert()
             remote.node.switch.start()
-        remote.await_boot()
+        remote.await_boot(just_started=starts)
         self._lock(remote)
 
     def _open_access_point(self) -> None:

@@ -2,11 +2,12 @@
 
 import contextlib
 import threading
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
-from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
+from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
 from chaos.condor.access_point import AccessPoint
 from chaos.hosts.base import Host
@@ -22,6 +23,7 @@ from chaos.transports.base import Channel, NotStarted, Refused, Result, Streamin
 
 LINUX_MODULES = ("chaos.hosts.remote.existing",)
 GREETING_SECONDS = 20
+_NO_LOGIN_SECONDS = 45
 Machine = LibvirtMachine | CommandMachine
 
 
@@ -195,10 +197,18 @@ class Remote:
         """First contact, which is given up soon."""
         self.host.call("now", {}, timeout=GREETING_SECONDS)
 
-    def await_boot(self) -> None:
-        """A wrong password or host key isn't waited out."""
+    def await_boot(self, *, just_started: bool) -> None:
+        """Linux turns ordinary logins away at the end of its boot. A longer refusal isn't waited out."""
+        refusals: list[float] = []
+
+        def passing(error: BaseException) -> bool:
+            if isinstance(error, Refused) and just_started and self.spec.os == "linux":
+                refusals.append(time.monotonic())
+                return refusals[-1] - refusals[0] < _NO_LOGIN_SECONDS
+            return isinstance(error, NotStarted | Unknown)
+
         Retrying(
-            retry=retry_if_exception_type((NotStarted, Unknown)),
+            retry=retry_if_exception(passing),
             stop=stop_after_delay(self.spec.boot_timeout),
             wait=wait_fixed(1),
             reraise=True,
