@@ -89,4 +89,6 @@ def _outlived(node: NodeRecord, job: str | None, processes: list[Process]) -> Fi
         advice = "It escaped the procd's tracking. Give each slot a dedicated run account, or enable cgroups."
     subject = f"job {job} has left the queue" if job else "no job of ours is in the queue"
     summary = f"{subject}, but still there: {_listed(processes)}."
-    return Finding(CHECK, Severity.ERROR, code, summary, node.name, job, advice=advice, known_bug=bug)
+    return Finding(
+        CHECK, Severity.ERROR, code, summary, node.name, job, advice=advice, known_bug=bug, timing=False
+    )

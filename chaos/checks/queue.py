@@ -7,7 +7,7 @@ from chaos.checks.snapshots import failure
 from chaos.model.case import Ending, Role
 from chaos.model.evidence import Evidence
 from chaos.model.findings import Finding, Severity, doubt
-from chaos.model.snapshot import SCHEDULER_UNIVERSE, Ad, JobStatus, job_id
+from chaos.model.snapshot import PARALLEL_UNIVERSE, SCHEDULER_UNIVERSE, Ad, JobStatus, job_id
 
 CHECK = "jobs"
 _NEEDS_A_SHADOW = (JobStatus.RUNNING, JobStatus.SUSPENDED)
@@ -34,7 +34,9 @@ def _unfinished(evidence: Evidence, ad: Ad) -> Finding:
     state = status.name.lower().replace("_", " ")
 
     def error(code: str, summary: str, advice: str, bug: str | None = None) -> Finding:
-        return Finding(CHECK, Severity.ERROR, code, summary, job=job, advice=advice, known_bug=bug)
+        return Finding(
+            CHECK, Severity.ERROR, code, summary, job=job, advice=advice, known_bug=bug, timing=not bug
+        )
 
     expired = case.ending is Ending.TIMERS_EXPIRED or (case.ending is Ending.DRAINED and case.settled)
     if status is JobStatus.HELD and (expired or not case.faults):
@@ -45,7 +47,8 @@ def _unfinished(evidence: Evidence, ad: Ad) -> Finding:
             CHECK, "unfinished", f"job {job} was still {state} when the harness stopped waiting.", job=job
         )
     if status in _NEEDS_A_SHADOW and _no_shadow(evidence):
-        bug = "known_bugs/suspended_without_shadow" if status is JobStatus.SUSPENDED else None
+        bug = "known_bugs/parallel_missing_node" if ad["JobUniverse"] == PARALLEL_UNIVERSE else None
+        bug = "known_bugs/suspended_without_shadow" if status is JobStatus.SUSPENDED else bug
         advice = "Nothing will ever move it on. condor_hold and condor_release make it idle again."
         return error(
             f"{state}_without_shadow", f"job {job} is {state} in the queue, but has no shadow.", advice, bug

@@ -44,7 +44,15 @@ def _left(node: str, left: list[Scratch]) -> Finding:
     more = f" and {len(left) - 5} more" if left[5:] else ""
     summary = f"left behind: {', '.join(entry.path for entry in left[:5])}{more}."
     return Finding(
-        CHECK, Severity.ERROR, "scratch_left", summary, node, left[0].job, count=len(left), advice=_ADVICE
+        CHECK,
+        Severity.ERROR,
+        "scratch_left",
+        summary,
+        node,
+        left[0].job,
+        count=len(left),
+        advice=_ADVICE,
+        timing=False,
     )
 
 

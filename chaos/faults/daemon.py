@@ -95,6 +95,21 @@ class DaemonFault(Fault):
             return target.for_victims(Effect.RERUN)
         return outage_excuses(target) if self.daemon in ("schedd", "master", "shared_port") else ()
 
+    def death_excuses(self, target: Target, sent: signal.Signals) -> Iterator[Excuse]:
+        end = target.end and target.end + _REAPING_SECONDS
+        for process in target.processes:
+            yield target.excuse(
+                Effect.SIGNAL, daemon=self.daemon, pid=process.pid, signal=sent.value, end=end
+            )
+            if target.node.host.os == "windows":  # which logs an exit status, never the signal
+                deaths = ("daemon_exit", "daemon_killed", "starter_killed", "procd_died")
+                yield from target.messages(*deaths, daemon=self.daemon, pid=process.pid, end=end)
+        if self.daemon == "shadow":
+            # The starter lives on until it is told that its claim has a new job or none.
+            yield from target.for_victims(Effect.OVERLAP)
+        if self.daemon in ("procd", "master"):
+            yield from target.messages("procd_failed", end=end)
+
 
 @dataclass(frozen=True)
 class KillDaemon(DaemonFault):
@@ -115,19 +130,7 @@ class KillDaemon(DaemonFault):
 
     def excuses(self, target: Target) -> Iterator[Excuse]:
         yield from super().excuses(target)
-        end = target.end and target.end + _REAPING_SECONDS
-        for process in target.processes:
-            yield target.excuse(
-                Effect.SIGNAL, daemon=self.daemon, pid=process.pid, signal=self.sent.value, end=end
-            )
-            if target.node.host.os == "windows":  # which logs an exit status, never the signal
-                deaths = ("daemon_exit", "daemon_killed", "starter_killed", "procd_died")
-                yield from target.messages(*deaths, daemon=self.daemon, pid=process.pid, end=end)
-        if self.daemon == "shadow":
-            # The starter lives on until it is told that its claim has a new job or none.
-            yield from target.for_victims(Effect.OVERLAP)
-        if self.daemon in ("procd", "master"):
-            yield from target.messages("procd_failed", end=end)
+        yield from self.death_excuses(target, self.sent)
 
     def by_hand(self) -> Sequence[str]:
         kill = self._kill(self.sent.name.removeprefix("SIG"))
@@ -245,10 +248,8 @@ class KeepDown(DaemonFault):
 
     def excuses(self, target: Target) -> Iterator[Excuse]:
         yield from super().excuses(target)
-        for process in target.processes if self.crash else ():
-            yield target.excuse(
-                Effect.SIGNAL, daemon=self.daemon, pid=process.pid, signal=signal.SIGKILL.value
-            )
+        if self.crash:
+            yield from self.death_excuses(target, signal.SIGKILL)
 
     def by_hand(self) -> Sequence[str]:
         if self.daemon == "master":

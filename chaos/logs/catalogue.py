@@ -106,7 +106,8 @@ CATALOGUE = (
           "The procd no longer knows the job, which may stay stopped or outlive its removal. End the "
           "starter and the job's processes by hand, then restart HTCondor on the node.",
           (*_any("error getting family usage", "error continuing family", "error suspending family"),
-           ("from ProcD: ERROR: No family", r'(?<!"unregister_family") operation from ProcD: ERROR: No family'))),
+           ("from ProcD: ERROR: No family", r'(?<!"unregister_family") operation from ProcD: ERROR: No family')),
+          timing=False),
     Entry("procd_error", ERROR, "got an error from the procd",
           "Processes may go untracked. ProcLog has the procd's side.",
           (("from ProcD: ERROR:", r'(?<!"unregister_family") operation from ProcD: ERROR:'),)),
