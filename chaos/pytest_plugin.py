@@ -107,7 +107,7 @@ def _report(result: CaseResult, suite: Suite) -> None:
     if result.verdict is Verdict.SKIPPED:
         pytest.skip(result.reason)
     if result.verdict is not Verdict.PASS:
-        said = f"{result.verdict.upper()} {gist(result)}\n{details(result)}\nreport: {suite.folder / 'report.html'}"
+        said = f"{result.verdict.upper()} {gist(result)}\n{details(result)}\nin {suite.folder}"
         pytest.fail(legible(said), pytrace=False)
 
 

@@ -66,7 +66,7 @@ def _bare(name: str) -> str:
 
 
 def parse_defaults(dump: str) -> dict[str, str]:
-    """From `condor_config_val -dump -verbose`. Unexpanded, since that would bring in the machine's own facts."""
+    """From `condor_config_val -dump -verbose`. Unexpanded, so that the machine's own facts stay out."""
     defaults = {}
     for name, _, block, line, origin in _SETTING.findall(dump):
         if origin and origin != "<Detected>" and not _OF_THE_BUILD.fullmatch(name.upper()):

@@ -35,7 +35,7 @@ class Nights:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise InputError(
-                    f"{self.folder}: another nightly run is using it. Wait for it, or give it a smaller --budget."
+                    f"{self.folder}: another nightly run is using it. Wait for it to end."
                 ) from None
             yield
 

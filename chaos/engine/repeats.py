@@ -12,7 +12,7 @@ MOST_RUNS = 3
 
 
 def wants_repeat(difference: Difference, side: Side, other: Side) -> bool:
-    """A side that tells nothing runs again. So do both sides of a difference, until each has told it twice."""
+    """A side that tells nothing runs again. So does each side of a difference, until it has told it twice."""
     if (
         len(side.runs) >= MOST_RUNS
         or not other.runs

@@ -12,7 +12,7 @@ from chaos.engine.canary import run_canary
 from chaos.engine.replacing import Draining, Release, ReplaceNode, replace_node
 from chaos.engine.session import CanaryFailed, Session
 from chaos.faults.base import Fault
-from chaos.faults.node import KillNode
+from chaos.faults.daemon import KillDaemon
 from chaos.logs.reader import Log
 from chaos.model.case import Canary, Role
 from chaos.model.errors import PoolError
@@ -46,7 +46,10 @@ class Roll:
             going = self._await_jobs() and self._replace(node, release, drain)
             # Only now is the pool sure to be mixed, whatever the order.
             if going and with_fault and node is self._pool.with_role(Role.EXECUTE)[0]:
-                going = self._step(KillNode(nodes.execute(busy=True), when=when.jobs_running(JOBS)))
+                # Not the whole node, whose jobs would wait out the long lease that the access point needs.
+                going = self._step(
+                    KillDaemon("starter", nodes.execute(busy=True), when=when.jobs_running(JOBS))
+                )
             if not going:
                 self._session.recorder.problem(f"The rolling upgrade stopped at {node.name}.")
                 return

@@ -20,8 +20,8 @@ from chaos.scenario.experiment import Case
 
 FORWARD, BACK = "rolling_upgrade[forward]", "rolling_upgrade[back]"
 _DESCRIPTIONS = {
-    FORWARD: "The nodes are upgraded one by one under running jobs, and the half-upgraded pool loses a node.",
-    BACK: "A pool that has been upgraded goes back to the old version, one node at a time, under running jobs.",
+    FORWARD: "The nodes are upgraded one by one under running jobs, and the half-upgraded pool takes a fault.",
+    BACK: "A pool that has been upgraded goes back to the old version node by node, under running jobs.",
 }
 _LEASE_WALL_SECONDS = 90
 """Docker takes real time to replace the access point, and the jobs' lease has to outlast that."""
@@ -67,13 +67,9 @@ class RollingRun(Run):
         self._procedure = procedure
         self._versions: set[str] = set()
 
-    def case(self, name: str) -> PlannedCase:
-        return PlannedCase(name, _case(self._old.spec), _DESCRIPTIONS[name])
-
-    def execute(
-        self, cases: Sequence[PlannedCase], folder: Path, earlier: RunResult | None = None
-    ) -> RunResult:
-        result = super().execute(cases, folder, earlier)
+    def roll(self, direction: str, repetition: int, folder: Path, earlier: RunResult | None) -> RunResult:
+        planned = PlannedCase(direction, _case(self._old.spec), _DESCRIPTIONS[direction], repetition)
+        result = self.execute([planned], folder, earlier)
         both = tuple(sorted(self._versions))
         result = replace(result, cases=tuple(replace(case, condor_versions=both) for case in result.cases))
         stored.save(folder / RESULT_FILE, result)

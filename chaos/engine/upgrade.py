@@ -176,8 +176,7 @@ class Upgrade:
         for name in (FORWARD, BACK) if self._procedure.way_back else (FORWARD,):
             self._listener.progress("Trying the way back." if name == BACK else "Upgrading a live pool.")
             for repetition in range(1, repeats.MOST_RUNS + 1):
-                planned = replace(self._rolling.case(name), repetition=repetition)
-                result = self._rolling.execute([planned], folder, result)
+                result = self._rolling.roll(name, repetition, folder, result)
                 if result.cases[-1].verdict is not Verdict.INCONCLUSIVE or self._options.interrupt.is_set():
                     break
             if result and result.cases[-1].verdict is not Verdict.PASS:

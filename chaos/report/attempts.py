@@ -25,6 +25,8 @@ _SLOT = re.compile(r'SlotName\W+(?:([^@\s"]+)@)?([^\s"]+)')
 _ALIAS = re.compile(r"alias=([^&>\s]+)")
 _FAILURE = re.compile(r"\((?:return value (?!0\))|signal )-?\d+\)")
 _SAID = 300
+_HOLD_DELAY = 10
+"""condor_hold logs an eviction first, and the hold within so many seconds."""
 
 
 @dataclass
@@ -51,12 +53,17 @@ class Stay:
     pauses: list[Pause] = field(default_factory=list)
 
 
+def _gist(event: Event) -> str:
+    return " ".join(event.text.partition("Usr ")[0].split())[:_SAID]
+
+
 class _Follower:
     def __init__(self, run: RunLogs, dagman: str | None) -> None:
         self.stays: list[Stay] = []
         self._access_point, self._dagman = run.access_point.name, dagman
         self._nodes = {node.machine.lower(): node.name for node in run.evidence.case.nodes}
         self._open: dict[str, dict[int, Stay]] = defaultdict(dict)
+        self._ended: dict[str, Stay] = {}
         self._names: dict[str, str] = {}
         self._reconnected: set[str] = set()
 
@@ -66,10 +73,14 @@ class _Follower:
             self._names[event.job] = event.dag_node
         elif event.code in (Code.EXECUTE, Code.NODE_EXECUTE) and "MPI_job" not in event.text:
             self._start(event, time)
+        elif event.code == Code.HELD and not ranks and (evicted := self._ended.get(event.job)):
+            if time - (evicted.end or 0) <= _HOLD_DELAY:
+                evicted.outcome, evicted.said = "held", _gist(event)
         elif event.code in _OUTCOMES:
             for rank in [event.subproc] if event.code == Code.NODE_TERMINATED else list(ranks):
                 if stay := ranks.pop(rank, None):
-                    stay.end, stay.said = time, " ".join(event.text.partition("Usr ")[0].split())[:_SAID]
+                    stay.end, stay.said = time, _gist(event)
+                    self._ended[event.job] = stay
                     ended_badly = _OUTCOMES[event.code] == "completed" and _FAILURE.search(event.text)
                     stay.outcome = "failed" if ended_badly else _OUTCOMES[event.code]
         elif event.code in _PAUSES or event.code in _RESUMPTIONS:

@@ -1,4 +1,4 @@
-"""Lays a case out in lanes: one for each node, with its faults, restarts and findings, and one for each slot."""
+"""Lays a case out in lanes: one for each node's faults, restarts and findings, and one for each slot."""
 
 import re
 from collections import defaultdict
@@ -142,7 +142,7 @@ class Timeline:
                 )
 
     def _add_findings(self, findings: Sequence[Finding], last_node: dict[str, str]) -> None:
-        """One without a time of its own is drawn at its proof's, or else where the pool was last looked at."""
+        """One without a time of its own is drawn at its proof's, or else at the last snapshot."""
         evidence = self._run.evidence
         for index, finding in enumerate(findings):
             if finding.severity is Severity.NOTE:

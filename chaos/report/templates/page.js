@@ -12,10 +12,25 @@ function reveal(id) {
   target?.scrollIntoView();
 }
 
+function drawTicks(axis, most) {
+  const seconds = Number(axis.dataset.seconds);
+  const steps = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400];
+  const step = steps.find((size) => seconds / size <= most) ?? seconds / most;
+  const two = (number) => String(Math.floor(number)).padStart(2, "0");
+  axis.replaceChildren();
+  for (let time = 0; time < seconds * (1 - 0.3 / most); time += step) {
+    const tick = axis.appendChild(document.createElement("i"));
+    const minutes = time < 3600 ? Math.floor(time / 60) : `${Math.floor(time / 3600)}:${two((time / 60) % 60)}`;
+    tick.textContent = `${minutes}:${two(time % 60)}`;
+    tick.style.left = `${(100 * time) / seconds}%`;
+  }
+}
+
 function zoom(figure, power) {
   const view = figure.querySelector(".scroll");
   const middle = (view.scrollLeft + view.clientWidth / 2) / view.scrollWidth;
   figure.querySelector(".lanes").style.width = `${100 * 2 ** power}%`;
+  drawTicks(figure.querySelector(".axis > div"), 10 * 2 ** power);
   view.scrollLeft = middle * view.scrollWidth - view.clientWidth / 2;
 }
 
