@@ -5,17 +5,16 @@ import os
 import random
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
+
+from bench.timing import CHAOS, ROOT, Row, Timed, timed
 
 JOBS = 100_000
 ROUNDS = 3
-ROOT = Path(__file__).resolve().parent.parent
 TOOLS = ROOT / ".tools" / "htcondor-utils"
 
 _ADDRESS = "<127.0.0.1:9618?addrs=127.0.0.1-9618&alias=node.example.org&noUDP&sock=daemon_2190_5c1e>"
@@ -56,12 +55,6 @@ _TEXTS = {
 }
 
 
-class Run(NamedTuple):
-    seconds: float
-    megabytes: float
-    output: bytes
-
-
 def _events(jobs: int) -> Iterator[str]:
     """Clusters of a thousand jobs that run side by side; 2% are evicted once and 0.5% held."""
     dice = random.Random(0)
@@ -90,26 +83,8 @@ def _generate(path: Path, jobs: int) -> Path:
     return path
 
 
-def _run(command: list[str], *, keep_output: bool = False) -> Run:
-    with tempfile.TemporaryFile() as output:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            command,
-            stdout=output if keep_output else subprocess.DEVNULL,
-            cwd=ROOT,
-            env={**os.environ, "CONDOR_CONFIG": "ONLY_ENV"},
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise SystemExit(f"{' '.join(command)} exited with status {process.returncode} on a clean log")
-        output.seek(0)
-        return Run(seconds, usage.ru_maxrss * 1024 / 1e6, output.read())
-
-
-def _check(log: Path) -> Run:
-    run = _run([sys.executable, "-m", "chaos", "check", str(log), "--json"], keep_output=True)
+def _check(log: Path) -> Timed:
+    run = timed([*CHAOS, "check", log, "--json"], keep_output=True)
     if json.loads(run.output)["findings"]:
         raise SystemExit(f"check has findings on a clean log: {run.output.decode()}")
     return run
@@ -125,8 +100,8 @@ def _rival() -> str | None:
     return str(installed) if installed.exists() else None
 
 
-def measure() -> list[tuple[str, str, str, bool]]:
-    """Rows of what, measured, target and met. The runs take turns, and the median of each kind counts."""
+def measure() -> list[Row]:
+    """The runs take turns, and the median of each kind counts."""
     rival = _rival()
     with tempfile.TemporaryDirectory() as folder:
         log, huge = _generate(Path(folder, "jobs.log"), JOBS), _generate(Path(folder, "huge.log"), 10 * JOBS)
@@ -134,7 +109,7 @@ def measure() -> list[tuple[str, str, str, bool]]:
         ours, theirs, tenfold = [], [], []
         for _ in range(ROUNDS):
             ours.append(_check(log))
-            theirs += [_run([rival, str(log)]).seconds] if rival else []
+            theirs += [timed([rival, log]).seconds] if rival else []
             ours.append(_check(log))
             tenfold.append(_check(huge).seconds)
     seconds, memory = median(run.seconds for run in ours), max(run.megabytes for run in ours)
@@ -154,10 +129,3 @@ def measure() -> list[tuple[str, str, str, bool]]:
             growth <= 11,
         ),
     ]
-
-
-if __name__ == "__main__":
-    rows = measure()
-    for what, measured, target, met in rows:
-        print(f"{what:<62} {measured:<26} {target:<9} {'met' if met else 'MISSED'}")
-    sys.exit(not all(met for *_, met in rows))

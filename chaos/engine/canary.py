@@ -15,6 +15,8 @@ from chaos.workloads.canary import Canary as CanaryJob
 
 _LEAST_WALL_SECONDS = 10
 """Starting processes takes real time, however fast the clock runs."""
+_RUNNING_WALL_SECONDS = 30
+"""More, once it has a slot: on a busy machine it is slow, and not stuck."""
 
 
 def run_canary(
@@ -27,12 +29,15 @@ def run_canary(
     observer.follow(canary.job_logs[0])
     cluster = canary.record.cluster
     jobs = [f"{cluster}.{proc}" for proc in range(canary.record.procs)]
-    deadline = time.monotonic() + max(_LEAST_WALL_SECONDS, pool.clock.wall(seconds))
+    began, allowed = time.monotonic(), max(_LEAST_WALL_SECONDS, pool.clock.wall(seconds))
     while True:
         situation = observer.situation()
-        if all(situation.trace(job).ended for job in jobs):
+        traces = [situation.trace(job) for job in jobs]
+        if all(trace.ended for trace in traces):
             break
-        if any(situation.trace(job).last == Code.HELD for job in jobs) or time.monotonic() > deadline:
+        matched = all(trace.since(0, Code.FILE_TRANSFER, Code.EXECUTE) for trace in traces)
+        late = time.monotonic() > began + allowed + matched * _RUNNING_WALL_SECONDS
+        if late or any(trace.last == Code.HELD for trace in traces):
             return Canary(False, _why_not(pool, cluster))
         observer.await_news()
     for task, token in canary.record.tasks.items():

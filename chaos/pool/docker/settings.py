@@ -165,6 +165,8 @@ class NodeSettings:
         if execute:
             yield _Layer("accounts", self._accounts(), "run accounts")
         own = [self._slots()] if execute and (change.slots or change.cpus) else []
+        if "SPOOL" in change.small_disks:
+            own.append("JOB_DEFAULT_REQUESTDISK = 1024")  # DAGMan starts only if SPOOL has this much free
         own += [change.config[key] for key in ("all", self.role) if key in change.config]
         yield _Layer(
             "experiment", "\n".join(re.sub(r"(?m)^[ \t]+", "", text) for text in own), "the experiment"
