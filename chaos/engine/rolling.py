@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from chaos.engine.plan import PlannedCase
 from chaos.engine.replacing import Draining, Release
@@ -20,7 +21,7 @@ from chaos.scenario.experiment import Case
 
 FORWARD, BACK = "rolling_upgrade[forward]", "rolling_upgrade[back]"
 _DESCRIPTIONS = {
-    FORWARD: "The nodes are upgraded one by one under running jobs, and the half-upgraded pool takes a fault.",
+    FORWARD: "The nodes are upgraded one by one under running jobs, and the mixed pool takes a fault.",
     BACK: "A pool that has been upgraded goes back to the old version node by node, under running jobs.",
 }
 _LEASE_WALL_SECONDS = 90
@@ -31,10 +32,11 @@ _LEASE_WALL_SECONDS = 90
 class Procedure:
     order: Sequence[Role] = (Role.MANAGER, Role.SUBMIT, Role.EXECUTE)
     drain: Draining = "graceful"
-    way_back: bool = True
+    way_back: Literal["try", "require", "skip"] = "try"
+    """Only with `require` does its verdict count towards the exit status."""
 
     def __str__(self) -> str:
-        back = ", and then the way back" if self.way_back else ""
+        back = ", and then the way back" if self.way_back != "skip" else ""
         return f"A rolling upgrade in the order {', '.join(self.order)}, with drain {self.drain}{back}"
 
 

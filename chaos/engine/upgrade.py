@@ -64,6 +64,7 @@ class UpgradeResult:
     rolling: RunResult | None
     """None if it wasn't asked for."""
     interrupted: bool = False
+    way_back_required: bool = False
 
     @property
     def runs(self) -> dict[str, RunResult]:
@@ -74,13 +75,17 @@ class UpgradeResult:
         """The last try at each direction of the rolling upgrade. Earlier ones were inconclusive."""
         return list({case.id: case for case in self.rolling.cases}.values()) if self.rolling else []
 
+    def _direction(self, name: str) -> Verdict:
+        """Skipped only if it wasn't tried. One that the pool couldn't host has proved nothing."""
+        return next((worst([case.verdict]) for case in self.directions if case.id == name), Verdict.SKIPPED)
+
     @property
     def rolling_verdict(self) -> Verdict:
-        if self.rolling is None:
-            return Verdict.SKIPPED
-        return worst(
-            Verdict.INCONCLUSIVE if c.verdict is Verdict.SKIPPED else c.verdict for c in self.directions
-        )
+        return self._direction(FORWARD)
+
+    @property
+    def way_back_verdict(self) -> Verdict:
+        return self._direction(BACK)
 
     @property
     def rejected(self) -> dict[str, str]:
@@ -94,7 +99,8 @@ class UpgradeResult:
     @property
     def verdict(self) -> Verdict:
         doubts = [Verdict.INCONCLUSIVE] if self.interrupted or self.settings.unread else []
-        return worst([self.comparison.verdict, self.rolling_verdict, *doubts])
+        back = [self.way_back_verdict] if self.way_back_required else []
+        return worst([self.comparison.verdict, self.rolling_verdict, *back, *doubts])
 
     @property
     def exit_status(self) -> ExitStatus:
@@ -105,12 +111,12 @@ class UpgradeResult:
             versions = sorted({version for case in run.cases for version in case.condor_versions})
             return {"pool": run.pool, "condor_versions": versions, "run": folder}
 
-        directions = {case.id: case.verdict for case in self.directions}
         return self.comparison.as_data() | {
             "verdict": self.verdict,
             "from": pool(self.old, OLD),
             "to": pool(self.new, NEW),
-            "rolling_upgrade": {"verdict": self.rolling_verdict, "cases": directions},
+            "rolling_upgrade": self.rolling_verdict,
+            "way_back": self.way_back_verdict,
             "rejected": self.rejected,
             "changed_defaults": self.settings.defaults,
             "new_defaults": self.settings.added,
@@ -173,7 +179,7 @@ class Upgrade:
         if not (self._rolling and self._procedure):
             return None
         result = None
-        for name in (FORWARD, BACK) if self._procedure.way_back else (FORWARD,):
+        for name in (FORWARD, BACK) if self._procedure.way_back != "skip" else (FORWARD,):
             self._listener.progress("Trying the way back." if name == BACK else "Upgrading a live pool.")
             for repetition in range(1, repeats.MOST_RUNS + 1):
                 result = self._rolling.roll(name, repetition, folder, result)
@@ -188,6 +194,9 @@ class Upgrade:
         results, comparison = self._compare(cases, folder)
         rolling = self._roll(folder / ROLLING)
         interrupted = self._options.interrupt.is_set()
-        result = UpgradeResult(results[OLD], results[NEW], comparison, settings, rolling, interrupted)
+        required = self._procedure is not None and self._procedure.way_back == "require"
+        result = UpgradeResult(
+            results[OLD], results[NEW], comparison, settings, rolling, interrupted, required
+        )
         stored.save(folder / COMPARISON_FILE, result.as_data())
         return result

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from chaos.engine.comparison import Change, Comparison
 from chaos.engine.defaults import SettingChanges
+from chaos.engine.rolling import BACK
 from chaos.engine.upgrade import UpgradeResult
 from chaos.model.findings import Severity, Verdict
 from chaos.report.console import headline, print_findings
@@ -67,10 +68,15 @@ def print_upgrade(console: Console, result: UpgradeResult, page: Path) -> None:
         Text.assemble("\n", ("rolling upgrade", "bold"), f": {rolling_words(result.rolling_verdict)}")
     )
     for case in result.directions:
-        console.print(Text.assemble("  ", headline(case.verdict, f"{case.id}  {case.reason}".strip())))
+        if case.id == BACK:
+            counts = "" if result.way_back_required else " (it doesn't count without --way-back require)"
+            words = f": {rolling_words(result.way_back_verdict)}{counts}"
+            console.print(Text.assemble("\n", ("the way back", "bold"), words))
+        if case.reason:
+            console.print(f"  {legible(case.reason)}")
         for fault in case.faults:
             console.print(
-                legible(f"      {fault.kind} on {fault.node or 'no node'}: {fault.effect}"), style="dim"
+                legible(f"  {fault.kind} on {fault.node or 'no node'}: {fault.effect}"), style="dim"
             )
         if case.verdict is not Verdict.PASS:
             print_findings(console, [found for found in case.findings if found.severity is not Severity.NOTE])
@@ -79,6 +85,8 @@ def print_upgrade(console: Console, result: UpgradeResult, page: Path) -> None:
     versions = f"{versions_of(result.old.cases)} to {versions_of(result.new.cases)}"
     ended = "; interrupted" if result.interrupted else ""
     rolled = f"rolling upgrade {rolling_words(result.rolling_verdict)}"
+    if result.way_back_verdict is not Verdict.SKIPPED:
+        rolled += f"; way back {rolling_words(result.way_back_verdict)}"
     console.print()
     console.print(
         headline(result.verdict, f"HTCondor {versions}: {result.comparison.tally}; {rolled}{ended}")

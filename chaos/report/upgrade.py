@@ -3,14 +3,15 @@
 from pathlib import Path
 
 from chaos.engine.comparison import Change, Difference
+from chaos.engine.rolling import FORWARD
 from chaos.engine.upgrade import NEW, OLD, ROLLING, UpgradeResult
-from chaos.model.findings import Verdict
+from chaos.model.findings import Verdict, worst
 from chaos.model.results import CaseResult
 from chaos.report import junit
 from chaos.report.case_view import CaseView, view_of
 from chaos.report.files import JUNIT_FILE, PAGE_FILE, put, write_reports
 from chaos.report.page import render
-from chaos.report.text import gist
+from chaos.report.text import gist, rolling_words
 
 _VERDICTS = {Change.REGRESSED: Verdict.FAIL, Change.NOT_COMPARABLE: Verdict.INCONCLUSIVE}
 
@@ -37,8 +38,10 @@ def _junit(result: UpgradeResult) -> bytes:
         for one in result.comparison.differences
     ]
     for case in result.directions:
-        verdict = Verdict.INCONCLUSIVE if case.verdict is Verdict.SKIPPED else case.verdict
-        rows.append(junit.Row(case.id, verdict, gist(case), junit.details(case), case.wall_seconds))
+        counts = case.id == FORWARD or result.way_back_required
+        verdict = worst([case.verdict]) if counts else Verdict.PASS
+        said = f"{rolling_words(case.verdict)}{'' if counts else ', and not required'}. {gist(case)}".strip()
+        rows.append(junit.Row(case.id, verdict, said, junit.details(case), case.wall_seconds))
     if result.settings.unread:
         rows.append(junit.Row("settings", Verdict.INCONCLUSIVE, result.settings.unread))
     if result.interrupted:

@@ -19,6 +19,12 @@ class Drain(StrEnum):
     NONE = "none"
 
 
+class WayBack(StrEnum):
+    TRY = "try"
+    REQUIRE = "require"
+    SKIP = "skip"
+
+
 def upgrade(
     old: Annotated[
         str,
@@ -53,8 +59,12 @@ def upgrade(
     order: Annotated[
         str, typer.Option(metavar="ROLES", help="The order in which nodes are replaced.")
     ] = "manager,submit,execute",
-    drain: Annotated[Drain, typer.Option(help="How an execute node is emptied first.")] = Drain.GRACEFUL,
-    way_back: Annotated[bool, typer.Option(help="Also downgrade a live pool.")] = True,
+    drain: Annotated[
+        Drain, typer.Option(help="How a node is emptied before it is replaced.")
+    ] = Drain.GRACEFUL,
+    way_back: Annotated[
+        WayBack, typer.Option(help="Downgrade a live pool too. Only with require can that fail the run.")
+    ] = WayBack.TRY,
     rolling: Annotated[bool, typer.Option(help="Upgrade a live pool node by node.")] = True,
     out: options.Out = None,
     parameters: options.Parameters = None,
@@ -80,7 +90,7 @@ def upgrade(
         with_config(load_pool(name, clock=clock, timers=timers and timers.value), config_dir)
         for name in (old, new)
     )
-    procedure = Procedure(parse_order(order), drain.value, way_back)
+    procedure = Procedure(parse_order(order), drain.value, way_back.value)
     cases = plan_upgrade(experiments or (), parameters or (), submits or (), dags or ())
     if out and any((out / name).exists() for name in (OLD, NEW, ROLLING)):
         raise InputError(f"--out {out}: holds an earlier upgrade. Choose another folder, or remove it.")
