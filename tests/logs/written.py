@@ -188,6 +188,7 @@ TROUBLE = {
     "dag_bad_event": "ERROR: aborting DAG because of bad event (BAD EVENT: job (1.0.0) executing)",
     "dag_lost_track": "ERROR: DAGMan lost track of node B (ClusterId=4).",
     "dag_log_damaged": "ERROR: failure to read job log",
+    "dag_nodes_unknown": "ERROR: 'DAG Node:' not found in submit event notes: <[ DAGNodeName = \"A\" ]>",
     "dag_out_of_order": "ERROR: DAG semantics violated!  Node B was submitted but has unfinished parents!",
     "exception": 'ERROR "Execute directory not specified in config file." at line 375 in file starter.cpp',
     "crash": f"Stack dump for process 31 at timestamp {START} (9 frames)",
