@@ -17,6 +17,9 @@ OWNER = "chaos"
 OWN_FOLDER = "/etc/htcondor-chaos"
 FOLDERS = {"LOG": "/var/log/condor", "SPOOL": "/var/spool/condor", "EXECUTE": "/var/lib/condor/execute"}
 _MOST_FILES = 500
+_SHORTEST_LEASE = 20
+_DEDICATED_LEASE = 120
+"""The dedicated scheduler blocks for 45 s on a dead node, and its other claims have to outlast that."""
 # HTCondor's own LOCAL_CONFIG_DIR_EXCLUDE_REGEXP.
 _IGNORED = re.compile(r"\..*|.*~|#.*|.*\.(rpmsave|rpmnew|dpkg-old|dpkg-dist|cfsaved)")
 _ASSIGNMENT = re.compile(r"^[ \t]*([\w.]+)[ \t]*=[ \t]*(.*?)[ \t]*$", re.MULTILINE)
@@ -160,7 +163,8 @@ class NodeSettings:
         for path in user_files(spec, self.role):
             yield _Layer(f"user-{re.sub(r'[^A-Za-z0-9._-]', '_', path.name)}", read_text(path), None)
         if spec.timers == "short":
-            yield _Layer("timers", _SHORT_TIMERS.format(lease=max(20, change.lease)), "short timers")
+            lease = max(change.lease, _DEDICATED_LEASE if change.dedicated else _SHORTEST_LEASE)
+            yield _Layer("timers", _SHORT_TIMERS.format(lease=lease), "short timers")
         yield _Layer("pool", _REQUIRED + _BY_ROLE[self.role], "the pool needs it to form")
         if execute:
             yield _Layer("accounts", self._accounts(), "run accounts")
