@@ -153,6 +153,8 @@ class Steps:
         name = f"chaos_{self._pool.tag}_{step}"
         target = Target(self._pool, node, name, victims, self._situation, self._work.job_logs)
         try:
+            if not (fault.selector.claimed or self._work.profiles_marked(node, victims)):
+                return None
             return (
                 target if fault.for_node(node).aim(target) and not self._refused(step, fault, node) else None
             )

@@ -79,6 +79,15 @@ class Work:
         jobs = situation.placed_on(node) if any_state else situation.running_on(node)
         return [job for job in jobs if not situation.trace(job).ended]
 
+    def profiles_marked(self, node: Node, jobs: Sequence[str]) -> bool:
+        """PowerShell starts slowly. A profile that is abandoned before its job marks it is reused unseen."""
+        workloads = [one.workload for one in self.submitted]
+        gated = [workload for workload in workloads if isinstance(workload, GatedWorkload)]
+        if node.host.os != "windows" or gated != workloads or not any(one.load_profile for one in gated):
+            return True
+        live = {process.pid for process in node.host.processes() if process.tag == self._pool.tag}
+        return {one["job"] for one in node.host.attempts(self._pool.tag) if one["pid"] in live} >= set(jobs)
+
     def held_at(self, time: float) -> bool:
         """Whether every job was sure to be held at the gate then."""
         return all(one.record.tasks for one in self.submitted) and (self._gate_opened or time) >= time

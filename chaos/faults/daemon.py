@@ -122,11 +122,8 @@ class KillDaemon(DaemonFault):
         self.send(target, self.sent.name.removeprefix("SIG"))
 
     def confirm(self, target: Target) -> str | None:
-        return (
-            f"{self.pids(target)} died of {self.sent.name}"
-            if target.notes["hit"] and self.gone(target)
-            else None
-        )
+        fate = "was terminated" if target.node.host.os == "windows" else f"died of {self.sent.name}"
+        return f"{self.pids(target)} {fate}" if target.notes["hit"] and self.gone(target) else None
 
     def excuses(self, target: Target) -> Iterator[Excuse]:
         yield from super().excuses(target)

@@ -7,6 +7,7 @@ job is suspended, is expected to fail. `control` leaves the procd alone.
 from chaos import Case, Experiment, faults, nodes, when, workloads
 
 job = workloads.Vanilla(jobs=1, system="windows")
+remove = faults.Remove(nodes.of_step(1), when=when.step_undone(1).then(when.after(5)))
 
 experiment = Experiment(
     cases={
@@ -15,15 +16,9 @@ experiment = Experiment(
             [
                 faults.Suspend(until=when.step_undone(2)),
                 faults.KillDaemon("procd", nodes.of_step(1), when=when.now()),
-                faults.Remove(nodes.access_point(), when=when.step_undone(1).then(when.after(5))),
+                remove,
             ],
         ),
-        "control": Case(
-            [job],
-            [
-                faults.Suspend(until=when.after(5)),
-                faults.Remove(nodes.access_point(), when=when.step_undone(1).then(when.after(5))),
-            ],
-        ),
+        "control": Case([job], [faults.Suspend(until=when.after(5)), remove]),
     }
 )
