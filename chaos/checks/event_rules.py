@@ -11,6 +11,7 @@ from chaos.model.findings import Finding, Severity
 
 CHECK = "events"
 LOST_EVENT_BUG = "known_bugs/dag_lost_event"
+_KNOWN_BUGS = {"output_refused": "known_bugs/reconnect_loses_output"}
 
 _ODDITIES = {
     "ran_after_end": (
@@ -22,6 +23,11 @@ _ODDITIES = {
         Severity.ERROR,
         "ended twice, with different results",
         "It ran twice, or two schedds write to this log. ShadowLog has both runs.",
+    ),
+    "output_refused": (
+        Severity.ERROR,
+        "reconnected, and then couldn't deliver its output",
+        "Its work is lost, and it starts again. A shadow that has lost its starter once refuses its files.",
     ),
     "wrong_title": (
         Severity.WARNING,
@@ -86,6 +92,7 @@ def oddities(log: Log, found: Iterable[Oddity]) -> Iterator[Finding]:
             job=odd.job.id,
             proofs=(proof(log.file, odd.line, odd.event),),
             advice=advice,
+            known_bug=_KNOWN_BUGS.get(odd.kind),
             inconclusive=odd.kind == "wrong_title",
             timing=severity is not Severity.ERROR,
         )

@@ -12,15 +12,7 @@ from chaos.model.case import Submission
 from chaos.model.events import Code, Event
 from chaos.model.findings import Proof
 
-_KEPT = {
-    Code.SUBMIT,
-    Code.EXECUTE,
-    Code.TERMINATED,
-    Code.ABORTED,
-    Code.HELD,
-    Code.RECONNECTED,
-    Code.REMOTE_ERROR,
-}
+_KEPT = {Code.SUBMIT, Code.EXECUTE, Code.TERMINATED, Code.ABORTED, Code.HELD, Code.RECONNECTED}
 
 
 @dataclass
@@ -40,12 +32,6 @@ class Story:
     @property
     def parallel(self) -> bool:
         return any("MPI_job" in event.text for event in self.of(Code.EXECUTE))
-
-    @property
-    def refused_output(self) -> bool:
-        """It reconnected, and then its starter gave up sending the output."""
-        errors = (event.text for event in self.of(Code.REMOTE_ERROR))
-        return bool(self.of(Code.RECONNECTED)) and any("to transfer output failed" in text for text in errors)
 
     @property
     def dag_node(self) -> str | None:

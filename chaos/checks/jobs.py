@@ -121,9 +121,7 @@ def _starts(evidence: Evidence, story: Story) -> Iterator[Finding]:
     advice = "Its work so far was lost. ShadowLog says why the earlier run ended."
     excused = evidence.excused(Effect.RERUN, story.job)
     found = _error("rerun", f"{summary}, though it should have kept running.", story, starts[-1], advice)
-    if story.refused_output:  # no outage entitles HTCondor to drop a job that it has reconnected to
-        yield replace(found, code="output_refused", known_bug="known_bugs/reconnect_loses_output")
-    elif Promise.NO_RERUN in promises or (Promise.ONLY_VICTIMS_RERUN in promises and not excused):
+    if Promise.NO_RERUN in promises or (Promise.ONLY_VICTIMS_RERUN in promises and not excused):
         yield found
     elif not excused:
         summary = f"{summary}, and no fault explains it."

@@ -71,6 +71,11 @@ CATALOGUE = (
           "A bug in HTCondor: a parallel job's shadow can't reconnect to one rank, so even a brief network "
           "outage restarts the whole job.",
           (("nextResourceToStart", r"Assertion ERROR on \( ?nextResourceToStart == numNodes"),), death=True),
+    Entry("reconnect_refused", ERROR, "found its starter, which didn't know its security session",
+          "It tries until the lease ends, and then the job starts again. For parallel jobs, set "
+          "SEC_ENABLE_MATCH_PASSWORD_AUTHENTICATION = false.",
+          (("Attempt to reconnect failed", r"Attempt to reconnect failed: .{0,200}Server rejected our session id"),),
+          timing=False),
     Entry("assertion", ERROR, "failed an assertion",
           "This is a bug in HTCondor. Keep the log and any core file, and report it with the version.",
           (("Assertion ERROR on", r'Assertion ERROR on (?P<detail>\([^"]{0,300})(?<! )'),),
@@ -236,6 +241,7 @@ _KNOWN_BUGS = (
     ("assertion", rb"allocations->insert|\(success\).*dedicated_scheduler", "parallel_reconnect_assert"),
     ("assertion", rb"all_matches->insert|\(success1\).*dedicated_scheduler", "parallel_missing_node"),
     ("exception", rb"\(File exists\) opening per-job history file", "history_crash_loop"),
+    ("reconnect_refused", b"", "parallel_rank_session"),
     ("parallel_shadow_assertion", b"", "parallel_lost_starter"),
     ("procd_register_failed", b"", "multi_startd_procd"),
     ("procd_family_lost", b"", "suspend_lost_family"),

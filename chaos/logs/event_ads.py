@@ -21,6 +21,7 @@ _TITLES: dict[int, str] = {
     Code.ABORTED: "Job was aborted.\n\t{Reason}",
     Code.HELD: "Job was held.\n\t{HoldReason}",
     Code.NODE_EXECUTE: "Node {Node} executing on host: {ExecuteHost}",
+    Code.REMOTE_ERROR: "Error from {Daemon} on {ExecuteHost}:\n\t{ErrorMsg}",
     Code.CLUSTER_REMOVE: "Cluster removed\n\tMaterialized {NextProcId} jobs from {NextRow} items.",
 }
 _TYPES = {Code.SUBMIT: "SubmitEvent", Code.TERMINATED: "JobTerminatedEvent", Code.ABORTED: "JobAbortedEvent"}

@@ -19,7 +19,7 @@ NOOP_PROC = 2147483647
 CLUSTER = -1
 """The proc of the events that open and close a cluster with late materialization."""
 
-_ROUTINE = frozenset(b"%03d" % code for code in (1, 2, 3, 4, 6, 7, 10, 11, 21, 22, 23, 24, 28, 33, 40))
+_ROUTINE = frozenset(b"%03d" % code for code in (1, 2, 3, 4, 6, 7, 10, 11, 22, 24, 28, 33, 40))
 _OUTCOME = re.compile(rb"\((?:return value|signal) -?\d{1,10}\)")
 _SUCCEEDED = re.compile(rb"(.*+)(?<= Job terminated\.)\n\t\(1\) Normal termination \(return value 0\)")
 _NODE = re.compile(DAG_NODE.encode())
@@ -92,6 +92,7 @@ class Ledger:
         """Its header says that a newer file continues it."""
         self.events = 0
         self.last = b""
+        self._reconnected: set[bytes] = set()
 
     def add(self, events: list[RawEvent], lines: Iterable[int]) -> None:
         jobs, routine, succeeded = self.jobs, _ROUTINE, _SUCCEEDED.match
@@ -207,6 +208,12 @@ class Ledger:
             self._odd("ran_while_held", job, line, event)
         elif code == b"013" and not job.held and job.submit is not None:
             self._odd("released_unheld", job, line, event)
+        elif code == b"023":
+            self._reconnected.add(job.key)
+        elif (
+            code == b"021" and job.key in self._reconnected and b"attempts to transfer output failed" in event
+        ):
+            self._odd("output_refused", job, line, event)
         if runs or code in (b"012", b"013"):
             job.held = code == b"012"
         job.last, job.line, job.quiet = event, line, job.submit is not None and not job.held

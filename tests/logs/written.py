@@ -175,6 +175,7 @@ TROUBLE = {
     "minor_event_not_written": "Unable to log ULOG_JOB_RECONNECT_FAILED event",
     "starter_slow_to_stop": "starter (pid 64) is not responding to the request to hardkill its job.",
     "job_queue_corrupt": "Error: corrupt log record 7 occurred inside closed transaction, recovery failed",
+    "reconnect_refused": "Attempt to reconnect failed: SECMAN:2004:Server rejected our session id",
     "job_queue_cut_short": "fflush of /spool/job_queue.log.tmp failed, errno = 28",
     "job_queue_write_failed": 'ERROR "flush to /spool/job_queue.log failed, errno = 28" at line 1 in file a',
     "procd_died": "procd (pid = 20) exited unexpectedly with status 9",

@@ -81,3 +81,13 @@ def test_many_open_jobs_are_one_finding(diagnose):
 def test_public_samples(name, finished, verdict):
     path = Path(os.environ["CHAOS_SAMPLES"], name)
     assert verdict_of(check_paths([str(path)], finished=finished).findings) == verdict
+
+
+@pytest.mark.parametrize(("codes", "expected"), [((22, 23), ["output_refused"]), ((6,), [])])
+def test_output_that_is_refused_after_a_reconnection_fails(diagnose, codes, expected):
+    error = (
+        b"021 (001.000.000) 2025-02-19 21:20:20 Error from starter on slot1@ep:\n"
+        b"\tRepeated attempts to transfer output failed for unknown reasons\n...\n"
+    )
+    log = w.log(w.life(1, (0, 1, *codes))) + error + w.log(w.life(1, (4, 1, 5)))
+    assert [found.code for found in diagnose(log)] == expected

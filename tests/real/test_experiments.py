@@ -15,11 +15,11 @@ TRIGGERS = {
     "suspended_without_shadow": "jobs/suspended_without_shadow",
     "history_crash_loop": "daemons/crash_loop",
     "parallel_lost_starter": "daemons/parallel_shadow_assertion",
-    "parallel_rank_session": "jobs/rerun",
+    "parallel_rank_session": "daemons/reconnect_refused",
     "parallel_fast_restart": "jobs/rerun",
     "parallel_evicted_rank": "jobs/wrong_output",
     "parallel_spool_left": "scratch/scratch_left",
-    "reconnect_loses_output": "jobs/output_refused",
+    "reconnect_loses_output": "events/output_refused",
 }
 FIXED_IN_NEXT = {"suspended_without_shadow", "history_crash_loop"}
 IN_THE_LOGS = {
@@ -30,6 +30,8 @@ IN_THE_LOGS = {
     "parallel_missing_node",
     "history_crash_loop",
     "parallel_lost_starter",
+    "parallel_rank_session",
+    "reconnect_loses_output",
 }
 QUICK = {
     ("default", "known_bugs/dag_lost_event[trigger]"),
