@@ -1,5 +1,6 @@
 """A comparison or an upgrade, on the console."""
 
+import os
 import textwrap
 from pathlib import Path
 
@@ -39,8 +40,14 @@ def print_comparison(console: Console, comparison: Comparison) -> None:
                 console.print(textwrap.indent(legible(one.why), " " * 6))
 
 
-def _short(value: str) -> str:
-    return legible(value if len(value) <= _VALUE_WIDTH else f"{value[: _VALUE_WIDTH - 3]}...") or "(empty)"
+def _from_to(old: str, new: str) -> str:
+    """Long values from where they begin to differ."""
+    same = (
+        os.path.commonprefix([old, new]).rfind(" ") + 1 if len(max(old, new, key=len)) > _VALUE_WIDTH else 0
+    )
+    values = (("... " if same else "") + value[same:] for value in (old, new))
+    cut = (value if len(value) <= _VALUE_WIDTH else f"{value[: _VALUE_WIDTH - 3]}..." for value in values)
+    return legible(" -> ".join(value or "(empty)" for value in cut))
 
 
 def _print_settings(console: Console, settings: SettingChanges) -> None:
@@ -51,7 +58,7 @@ def _print_settings(console: Console, settings: SettingChanges) -> None:
     _heading(console, "defaults that changed", len(settings.defaults))
     for default in settings.defaults:
         yours = "  (you set it)" if default.yours else ""
-        console.print(f"  {default.name}  {_short(default.old)} -> {_short(default.new)}{yours}")
+        console.print(f"  {default.name}  {_from_to(default.old, default.new)}{yours}")
     _heading(console, "your settings that the new version no longer knows", len(settings.retired))
     for setting in settings.retired:
         console.print(legible(f"  {setting.name}  {setting.where}"))
