@@ -1,6 +1,7 @@
 """The `htcondor-chaos` command. Commands import what they need when they run, so that `--help` is quick."""
 
 import importlib
+import io
 import pkgutil
 import sys
 from typing import Annotated
@@ -43,6 +44,8 @@ for _found in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # cron's locale may be plain ASCII
     try:
         app(prog_name="htcondor-chaos")
     except ChaosError as error:

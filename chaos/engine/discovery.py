@@ -94,7 +94,7 @@ def load_experiment(path: Path) -> ExperimentFile:
     try:
         exec(compile(source, str(path), "exec", dont_inherit=True), module.__dict__)
     except SyntaxError as error:
-        raise InputError(f"{path}:{error.lineno}: not valid Python: {error.msg}.") from None
+        raise InputError(f"{path}:{error.lineno or 1}: not valid Python: {error.msg}.") from None
     except (Exception, SystemExit) as error:
         lines = [
             frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
