@@ -1,7 +1,7 @@
 """A comparison or an upgrade, on the console."""
 
-import os
 import textwrap
+from itertools import takewhile
 from pathlib import Path
 
 from rich.console import Console
@@ -42,10 +42,10 @@ def print_comparison(console: Console, comparison: Comparison) -> None:
 
 def _from_to(old: str, new: str) -> str:
     """Long values from where they begin to differ."""
-    same = (
-        os.path.commonprefix([old, new]).rfind(" ") + 1 if len(max(old, new, key=len)) > _VALUE_WIDTH else 0
-    )
-    values = (("... " if same else "") + value[same:] for value in (old, new))
+    before, after, same = old.split(), new.split(), 0
+    if max(len(old), len(new)) > _VALUE_WIDTH:
+        same = sum(takewhile(bool, map(str.__eq__, before, after)))
+    values = (" ".join(["..."] * bool(same) + words[same:]) for words in (before, after))
     cut = (value if len(value) <= _VALUE_WIDTH else f"{value[: _VALUE_WIDTH - 3]}..." for value in values)
     return legible(" -> ".join(value or "(empty)" for value in cut))
 
