@@ -57,8 +57,8 @@ def set_up(
                 )
             promise("install", host.uninstall())
             host.install(Path(spec.msi) if spec.msi else str(spec.msi_on_host), str(manager))
-        again = host.restart_condor() if state in ("Running", "StartPending") else host.stop_condor()
-        promise("config", host.put_back(), again)
+        as_it_was = host.restart_condor() if state in ("Running", "StartPending") else host.stop_condor()
+        promise("config", host.put_back(), as_it_was)
         host.configure(f"{_SHOW_HIVE_FAILURES}\n{text}", token)
         host.perform(host.restart_condor())
         return
