@@ -31,6 +31,10 @@ class Change(StrEnum):
         return self.value.replace("_", " ")
 
 
+def _rejection(case: CaseResult) -> str | None:
+    return next((finding.summary for finding in case.findings if finding.signature == _REJECTED), None)
+
+
 @dataclass(frozen=True)
 class Side:
     """Every run of one case on one pool."""
@@ -44,7 +48,7 @@ class Side:
 
     @property
     def rejections(self) -> list[str]:
-        return [f.summary for run in self.runs for f in run.findings if f.signature == _REJECTED]
+        return list(filter(None, map(_rejection, self.runs)))
 
     @property
     def conclusive(self) -> bool:
@@ -60,7 +64,7 @@ class Side:
         return {f.signature for run in self.runs for f in run.findings if f.severity is Severity.ERROR}
 
     def __str__(self) -> str:
-        return ", ".join(run.verdict for run in self.runs) or "not run"
+        return ", ".join("rejected" if _rejection(run) else run.verdict for run in self.runs) or "not run"
 
 
 @dataclass(frozen=True)
@@ -121,7 +125,7 @@ def _judge(old: Side, new: Side) -> tuple[Change, str]:
 
 
 def _submitted(case: CaseResult, folder: Path) -> bool:
-    if any(finding.signature == _REJECTED for finding in case.findings):
+    if _rejection(case):
         return False
     if case.verdict is not Verdict.INCONCLUSIVE or case.evidence is None:
         return case.verdict in (Verdict.PASS, Verdict.FAIL)
@@ -151,7 +155,7 @@ class Comparison:
         return cls([Difference(name, *_judge(*pair), *pair) for name, pair in pairs.items()])
 
     def having(self, change: Change) -> list[Difference]:
-        return [difference for difference in self.differences if difference.change is change]
+        return [difference for difference in self.differences if difference.change == change]
 
     @property
     def verdict(self) -> Verdict:
