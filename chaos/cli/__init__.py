@@ -14,7 +14,8 @@ from chaos.model.results import ExitStatus
 
 app = typer.Typer(
     help="Break a real HTCondor pool on purpose and check that it ends up clean.",
-    epilog="Exit status: 0 pass, 1 fail, 2 bad usage or input, 3 inconclusive, 4 something was left on the pool.",
+    epilog="Exit status: 0 pass, 1 fail, 2 bad usage or input, 3 inconclusive, "
+    "4 something was left on the pool.",
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,

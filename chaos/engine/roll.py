@@ -1,6 +1,7 @@
 """One pass over the nodes of a live pool: each is replaced, and then has to prove itself."""
 
 import contextlib
+import math
 import time
 from collections.abc import Callable, Sequence
 from typing import NoReturn
@@ -34,10 +35,10 @@ _LOOK_WALL_SECONDS = 0.5
 
 
 class Roll:
-    def __init__(self, session: Session, versions: set[str]) -> None:
-        """`versions` gets each version that a node has run."""
+    def __init__(self, session: Session, versions: set[str], timeout: float | None) -> None:
+        """`versions` gets each version that a node has run. `timeout` is for each step."""
         self._session, self._pool, self._observer = session, session.pool, session.observer
-        self._versions = versions
+        self._versions, self._timeout = versions, timeout or math.inf
         self._canaries = 0
         self._note_versions()
 
@@ -99,6 +100,7 @@ class Roll:
     def _step(self, fault: Fault) -> bool:
         """Whether the next step can follow."""
         session = self._session
+        self._observer.deadline = time.monotonic() + self._timeout
         self._observer.note_progress()
         session.steps.schedule([fault])
         session.steps.run()

@@ -78,8 +78,9 @@ class RollingRun(Run):
         return result
 
     def conduct(self, session: Session, planned: PlannedCase) -> None:
+        session.recorder.update(plan={})  # it lacks the steps, so a replay would pass for nothing
         session.begin(timeout=self._options.timeout)
-        roll, procedure = Roll(session, self._versions), self._procedure
+        roll, procedure = Roll(session, self._versions, self._options.timeout), self._procedure
         if planned.id == BACK:
             roll.at_once(self._new)
         with session.recorder.phase("submit"):

@@ -32,7 +32,7 @@ def rolled(folder):
 def test_two_queue_statements_break_and_a_live_pool_upgrades(tmp_path):
     (tmp_path / "two.sub").write_text(f"{JOB}arguments = 1\nqueue\narguments = 2\nqueue\n")
     (tmp_path / "config.d").mkdir()
-    mine = "MY_MACRO = 3\nSTARTD_SENDS_ALIVES = true\nHISTORY_HELPER_MAX_HISTORY = 9000\nMY_PASSWORD = swordfish\n"
+    mine = "A = 3\nSTARTD_SENDS_ALIVES = true\nHISTORY_HELPER_MAX_HISTORY = 9000\nMY_TOKEN = swordfish\n"
     (tmp_path / "config.d/10-site").write_text(mine)
     done, told = upgrade(tmp_path, "--submit", "two.sub", "--config-dir", "config.d", "--way-back", "skip")
 

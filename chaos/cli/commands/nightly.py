@@ -52,6 +52,7 @@ def nightly(
     from chaos.engine.nights import Nights
     from chaos.engine.plan import plan
     from chaos.engine.runner import Run, RunOptions
+    from chaos.pool.docker.machine import ensure_engine
     from chaos.pool.spec import load_pool
     from chaos.report.console import ConsoleProgress, new_console
     from chaos.report.nightly import print_night, write_nightly_reports
@@ -70,8 +71,10 @@ def nightly(
         if spec.hosts:
             consent.ask(spec.name, [*consent.terms(spec), *cases], yes=yes)
         with signals.raising():
-            prepared = Run(spec, settings, progress)
+            if not spec.hosts:
+                ensure_engine(progress.progress)
             left = upkeep.heal(progress.progress)
+            prepared = Run(spec, settings, progress)
         folder = nights.begin()
         with signals.setting(settings.interrupt):
             night = run_night(

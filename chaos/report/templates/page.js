@@ -31,6 +31,10 @@ function zoom(figure, power) {
   const middle = (view.scrollLeft + view.clientWidth / 2) / view.scrollWidth;
   figure.querySelector(".lanes").style.width = `${100 * 2 ** power}%`;
   drawTicks(figure.querySelector(".axis > div"), 10 * 2 ** power);
+  for (const bar of all("[data-job]:not(.paused)", figure)) {
+    const width = parseFloat(bar.style.width);
+    if (width < 3) bar.textContent = width * 2 ** power >= 4 ? bar.dataset.job : "";
+  }
   view.scrollLeft = middle * view.scrollWidth - view.clientWidth / 2;
 }
 
