@@ -109,6 +109,9 @@ class DaemonFault(Fault):
             yield from target.for_victims(Effect.OVERLAP)
         if self.daemon in ("procd", "master"):
             yield from target.messages("procd_failed", end=end)
+        if self.daemon == "master":
+            # Its procd goes with it, and its daemons meet no procd or a new one as they exit.
+            yield from target.messages("procd_register_failed", "procd_family_lost", "procd_error", end=end)
 
 
 @dataclass(frozen=True)

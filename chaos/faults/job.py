@@ -22,6 +22,13 @@ def stopped_processes(target: Target) -> list[Process]:
     ]
 
 
+def spare_parallel_jobs(target: Target) -> bool:
+    """HTCondor can't suspend them, and evicts them instead. Returns whether a victim is left."""
+    serial = {job_id(ad) for ad in target.situation().jobs if ad["JobUniverse"] != PARALLEL_UNIVERSE}
+    target.victims = [job for job in target.victims if job in serial]
+    return bool(target.victims)
+
+
 def frozen_jobs(target: Target) -> str | None:
     stopped = stopped_processes(target)
     clusters = {(process.job or "").partition(".")[0] for process in stopped}
@@ -76,16 +83,14 @@ class _JobCommand(Fault):
 
 @dataclass(frozen=True)
 class Suspend(_JobCommand):
-    """`condor_suspend`, and `condor_continue` to undo it. It spares parallel jobs, which it would evict."""
+    """`condor_suspend`, and `condor_continue` to undo it."""
 
     kind: ClassVar[str] = "suspend"
     tool: ClassVar[str] = "condor_suspend"
     undo_tool: ClassVar[str | None] = "condor_continue"
 
     def aim(self, target: Target) -> bool:
-        serial = {job_id(ad) for ad in target.situation().jobs if ad["JobUniverse"] != PARALLEL_UNIVERSE}
-        target.victims = [job for job in target.victims if job in serial]
-        return super().aim(target)
+        return spare_parallel_jobs(target) and super().aim(target)
 
     def confirm(self, target: Target) -> str | None:
         if not target.victims_logged(Code.SUSPENDED):

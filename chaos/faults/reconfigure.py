@@ -10,9 +10,10 @@ from typing import ClassVar
 from chaos.condor.classads import batch_name, quote
 from chaos.faults.base import BUSY_NODE, Fault, Target
 from chaos.faults.daemon import DaemonFault
-from chaos.faults.job import frozen_jobs, stopped_processes
+from chaos.faults.job import frozen_jobs, spare_parallel_jobs, stopped_processes
 from chaos.hosts.base import Undo
 from chaos.model.excuses import Excuse
+from chaos.model.snapshot import PARALLEL_UNIVERSE
 from chaos.scenario.nodes import Selector
 
 
@@ -40,27 +41,23 @@ class Reconfigure(DaemonFault):
     daemons: ClassVar[Iterable[str]] = ("master", "schedd", "startd", "collector", "negotiator")
     config: str = ""
 
-    def _rereads(self, target: Target) -> int:
-        log = target.node.setting(f"{self.daemon.upper()}_LOG")
-        line = b"Reconfiguring all managed daemons" if self.daemon == "master" else b"Re-reading config files"
-        return (target.node.host.read(log, 0, 32 << 20) or b"").count(line)
-
-    def aim(self, target: Target) -> bool:
-        target.notes["rereads"] = self._rereads(target)
-        return super().aim(target)
+    def _has_read(self, target: Target) -> bool | None:
+        """Asks the running daemon for a setting that only our file has. None if it doesn't answer."""
+        told = target.node.host.run(["condor_config_val", f"-{self.daemon}", target.name])
+        said = (told.stdout + told.stderr).decode()
+        return True if said.strip() == "true" else False if "Not defined" in said else None
 
     def undo(self, target: Target) -> Iterable[Undo]:
         return _undo(target, self.daemon)
 
     def inject(self, target: Target) -> None:
-        _apply(target, self.daemon, self.config)
+        _apply(target, self.daemon, f"{target.name} = true\n{self.config}")
 
     def confirm(self, target: Target) -> str | None:
-        reread = self._rereads(target) != target.notes["rereads"]
-        return f"the {self.daemon} read its configuration again" if reread else None
+        return f"the {self.daemon} has the new configuration" if self._has_read(target) else None
 
     def recovered(self, target: Target) -> bool:
-        return target.node.host.read(_file(target)) is None
+        return self._has_read(target) is False
 
     def excuses(self, target: Target) -> Iterable[Excuse]:
         return ()
@@ -77,12 +74,16 @@ class SuspendByPolicy(Fault):
     kind: ClassVar[str] = "suspend_by_policy"
     node: Selector = BUSY_NODE
 
+    def aim(self, target: Target) -> bool:
+        return spare_parallel_jobs(target)
+
     def undo(self, target: Target) -> Iterable[Undo]:
         return _undo(target, "startd")
 
     def inject(self, target: Target) -> None:
         tag = target.pool.tag
         ours = f"(TARGET.ChaosTag =?= {quote(tag)} || TARGET.JobBatchName =?= {quote(batch_name(tag))})"
+        ours = f"({ours} && TARGET.JobUniverse != {PARALLEL_UNIVERSE})"
         policy = [f"{name} = {ours} || ($({name}:false))" for name in ("WANT_SUSPEND", "SUSPEND")]
         _apply(target, "startd", "\n".join([*policy, f"CONTINUE = !{ours} && ($(CONTINUE:true))"]))
 

@@ -253,8 +253,10 @@ _KNOWN_BUGS = (
 )
 
 
-def known_bug(code: str, line: bytes) -> str | None:
+def known_bug(code: str, line: bytes, writer: str | None = None) -> str | None:
     """The experiment that reproduces this message."""
+    if (code, writer) == ("procd_register_failed", "starter"):
+        code = "procd_family_lost"  # the startd could register this starter, so the procd has changed since
     for known, pattern, experiment in _KNOWN_BUGS:
         if known == code and re.search(pattern, line):
             return f"known_bugs/{experiment}"

@@ -160,7 +160,7 @@ class DaemonLog:
         if job is None and pid is None and daemon == "shadow" and writer != "shadow":
             job = self._job
         text = message.text[:_SHOWN]
-        detail, bug = found.get("detail", "").strip(), known_bug(entry.code, text)
+        detail, bug = found.get("detail", "").strip(), known_bug(entry.code, text, writer)
         hit = Hit(entry, self.file, message.line, text, stamp, writer, daemon, pid, signal, job, detail, bug)
         if b"Stack dump for" in text and self.hits:
             caught = self.hits[-1]

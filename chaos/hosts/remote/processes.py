@@ -14,6 +14,8 @@ UNKNOWN: Owner = (None, None)
 _ATTRIBUTE = re.compile(r'^(ClusterId|ProcId|ChaosTag|JobBatchName) = "?([^"\n]*)', re.MULTILINE)
 _JOB_ID = re.compile(r"\d+\.\d+$")
 _EXECUTE_FOLDERS = set()  # type: set[str]
+# The kernel keeps 15 characters of a name.
+_LONG_NAMES = {name[:15]: name for name in ("condor_collector", "condor_negotiator", "condor_shared_port")}
 _BOOT_ID = "/proc/sys/kernel/random/boot_id"
 
 
@@ -61,10 +63,8 @@ def _describe(pid: int) -> Optional[Dict[str, Any]]:
     argv = _text("/proc/{}/cmdline".format(pid)).split("\0")
     uid = int(_text("/proc/{}/status".format(pid)).partition("\nUid:")[2].split()[0])
     job, tag = UNKNOWN
-    if name == "condor_shared_p":  # the kernel keeps 15 characters
-        name = "condor_shared_port"
-    elif name == "condor_negotiat":
-        name = "condor_negotiator"
+    if name in _LONG_NAMES:
+        name = _LONG_NAMES[name]
     elif name == "condor_starter":
         owners = (job_in("{}/dir_{}".format(folder, pid)) for folder in list(_EXECUTE_FOLDERS))
         job, tag = next((owner for owner in owners if owner != UNKNOWN), UNKNOWN)
