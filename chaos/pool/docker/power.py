@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
+from tenacity import Retrying, retry_if_exception, retry_if_result, stop_after_delay, wait_fixed
 
 from chaos.model.errors import PoolError
 from chaos.pool.power import PowerState
@@ -50,4 +50,7 @@ class ContainerPower:
         self._switch(PowerState.OFF, lambda container: engine().stop(container, timeout=_STOP_SECONDS))
 
     def pause(self) -> None:
-        self._switch(PowerState.PAUSED, engine().pause)
+        # The freezer of cgroup v1 gives up, and thaws the container again, if processes keep forking.
+        gave_up = retry_if_exception(lambda error: "unable to freeze" in str(error))
+        freezing = Retrying(retry=gave_up, stop=stop_after_delay(30), reraise=True)
+        freezing(self._switch, PowerState.PAUSED, engine().pause)
