@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from chaos.condor.classads import batch_name, quote
 from chaos.hosts.base import CALL_SECONDS
 from chaos.hosts.linux import LinuxHost
+from chaos.logs.secrets import redact, redact_text
 from chaos.model.errors import PoolError
 from chaos.model.snapshot import Ad
 from chaos.transports.base import Result, StreamingTransport
@@ -23,6 +24,12 @@ _SLOT = """Name Machine State Activity Cpus Memory PartitionableSlot DynamicSlot
     RemoteUser ClientMachine Draining DaemonStartTime OpSys""".split()  # noqa: SIM905
 
 
+def _redacted(ads: Sequence[Ad]) -> tuple[Ad, ...]:
+    """A reason may quote a URL with its password."""
+    reasons = ("HoldReason", "RemoveReason")
+    return tuple({**ad, **{key: redact_text(str(ad[key])) for key in reasons if key in ad}} for ad in ads)
+
+
 class Rejected(PoolError):
     """HTCondor refused a submit description or a DAG."""
 
@@ -38,10 +45,10 @@ class AccessPoint:
         )
 
     def queue(self, constraint: str | None = None) -> tuple[Ad, ...]:
-        return tuple(self.host.ask("queue", constraint=constraint or self.ours, attributes=_JOB))
+        return _redacted(self.host.ask("queue", constraint=constraint or self.ours, attributes=_JOB))
 
     def history(self) -> tuple[Ad, ...]:
-        return tuple(self.host.ask("history", constraint=self.ours, attributes=_JOB + _ACCOUNTING))
+        return _redacted(self.host.ask("history", constraint=self.ours, attributes=_JOB + _ACCOUNTING))
 
     def slots(self, machines: Sequence[str], *, direct: bool = False) -> tuple[Ad, ...]:
         """`direct` asks each startd that the collector lists, since the collector's ads may be stale."""
@@ -81,7 +88,7 @@ class AccessPoint:
     def _accepted(self, argv: list[str], folder: str) -> str:
         result = self.tool(argv, cwd=folder, timeout=300)
         if result.status != 0:
-            said = " ".join((result.stderr + result.stdout).decode().split())[:800]
+            said = " ".join(redact(result.stderr + result.stdout).decode().split())[:800]
             unreachable = re.search(
                 r"Failed to connect|Can't find address|Failed to commit|SECMAN|CEDAR", said
             )

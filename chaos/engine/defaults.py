@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 
 from chaos.hosts.base import SECRET_NAME
-from chaos.logs.secrets import redact
+from chaos.logs.secrets import redact_text
 from chaos.model.case import Role
 from chaos.model.errors import PoolError
 from chaos.model.text import read_text
@@ -70,7 +70,7 @@ def parse_defaults(dump: str) -> dict[str, str]:
     defaults = {}
     for name, _, block, line, origin in _SETTING.findall(dump):
         if origin and origin != "<Detected>" and not _OF_THE_BUILD.fullmatch(name.upper()):
-            value = redact(" ".join((block or line).split()).encode()).decode()
+            value = redact_text(" ".join((block or line).split()))
             defaults[name.upper()] = "(hidden)" if value and SECRET_NAME.search(name) else value
     return defaults
 

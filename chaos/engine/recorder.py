@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from chaos.logs.secrets import redact_text
 from chaos.model import stored
 from chaos.model.case import CaseRecord, Entry, FaultRecord
 from chaos.model.evidence import CASE_FILE, HISTORY_FILE
@@ -34,7 +35,7 @@ class Recorder:
         stored.save(self.folder / CASE_FILE, self.record)
 
     def note(self, kind: str, message: str, node: str | None = None) -> None:
-        entry = Entry(round(self._clock.now(), 2), self.wall_seconds, kind, message, node)
+        entry = Entry(round(self._clock.now(), 2), self.wall_seconds, kind, redact_text(message), node)
         stored.append_line(self.folder / HISTORY_FILE, entry)
         self._listener(entry)
 

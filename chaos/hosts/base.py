@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
 
+from chaos.logs.secrets import redact_text
 from chaos.model.snapshot import Belonging, Process, Scratch
 from chaos.transports.base import NotStarted, Result, Unknown
 
@@ -89,7 +90,7 @@ class Host(ABC):
     def facts(self) -> Facts:
         told = self.ask("facts")
         config = {
-            name.upper(): "(hidden)" if SECRET_NAME.search(name) and value else value
+            name.upper(): "(hidden)" if SECRET_NAME.search(name) and value else redact_text(value)
             for name, value in told["config"].items()
         }
         return Facts(told["version"], config, told["utc_offset"], told["now"])

@@ -26,3 +26,7 @@ def redact(data: bytes) -> bytes:
         if needle in data:
             data = pattern.sub(rb"\1" + _MARK, data)
     return data
+
+
+def redact_text(text: str) -> str:
+    return redact(text.encode(errors="backslashreplace")).decode()

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from chaos.logs.secrets import redact
+from chaos.logs.secrets import redact_text
 from chaos.model.findings import Finding, Severity, Verdict
 from chaos.model.results import CaseResult
 
 
 def legible(text: str) -> str:
     """Without secrets, and with control characters spelt out: XML can't hold them, and HTML hides them."""
-    text = redact(text.encode(errors="backslashreplace")).decode()
+    text = redact_text(text)
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or c in "\n\t" else c.encode("unicode_escape").decode() for c in text)

@@ -14,9 +14,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from chaos import Experiment, PoolChange, faults, when, workloads
+from chaos import Experiment, faults, when, workloads
 
-REASON = r"""<script>document.title='owned'</script> \"quoted\" & ]]> \033[31m\001 password=hunter2"""
+TEXT = """<script>document.title='owned'</script> \\"quoted\\" & ]]> \x1b[31m\x01"""
+REASON = f'strcat("{TEXT} https:", "//me:hunter", "2@chaos.test")'
 
 
 @dataclass(frozen=True)
@@ -31,21 +32,23 @@ class Restart(faults.KillDaemon):
         super().inject(target)
 
 
-job = workloads.Vanilla(jobs=1, submit={"on_exit_hold": "true", "on_exit_hold_reason": f'"{REASON}"'})
+job = workloads.Vanilla(jobs=1, submit={"on_exit_hold": "true", "on_exit_hold_reason": REASON})
 # A shadow that reconnects logs the whole claim id.
 restart = Restart("schedd", when=when.jobs_settled(), until=when.victims_reconnected())
-experiment = Experiment([job], [restart], pool=PoolChange(lease=300))
+experiment = Experiment([job], [restart])
 '''
 
 
 def test_a_hostile_hold_reason_stays_text_and_no_secret_is_kept(visit, tmp_path):
     (tmp_path / "hostile.py").write_text(EXPERIMENT)
-    (tmp_path / "pool.toml").write_text('extends = "default"\nconfig.all = "SITE_PASSWORD = swordfish"')
+    config = "SITE_PASSWORD = swordfish\nSITE_URL = https://me:swordfish@chaos.test"
+    (tmp_path / "pool.toml").write_text(f'extends = "default"\nconfig.all = """{config}"""')
     ran = run(tmp_path / "run", tmp_path / "hostile.py", "--pool", tmp_path / "pool.toml")
     assert (ran.status, ran.findings("error")) == (1, {"jobs/held"}), ran.output
 
     wanted = "<script>document.title='owned'</script> \"quoted\" & ]]>"
     assert wanted in ElementTree.parse(ran.folder / "junit.xml").find(".//failure").get("message")
+    assert "\x1b[31m\x01" in (ran.folder / "hostile-vanilla/jobs/vanilla/events.log").read_text()
     page = visit(ran.folder)
     assert wanted in page.locator(".finding.error .said").inner_text()
     assert wanted in page.locator(".slot .held").get_attribute("title")
