@@ -27,7 +27,7 @@ _KINDS = {
     ),
     "daemon_outlived_job": (
         "processes",
-        "still there, though the job has left the queue",
+        "still there, though its job or its startd is gone",
         "The end of its log shows what it is waiting for.",
     ),
     "daemon_stopped": ("processes", "stopped", "Send it SIGCONT, or restart HTCondor on this node."),
@@ -115,11 +115,22 @@ class _View:
             return False
         return all(self.from_our_schedd(ad) and job not in self.jobs for ad in self.slots_of(job))
 
+    def job_of(self, starter: Process) -> str | None:
+        """A new startd deletes the sandbox whose ad says so, but the job's own processes may still tell."""
+        children = (process.job for process in self.processes.values() if process.ppid == starter.pid)
+        return starter.job or next(filter(None, children), None)
+
+    def is_orphan(self, starter: Process) -> bool:
+        """Its job is over, or it has outlived the daemon that started it."""
+        parent = self.processes.get(starter.ppid)
+        return not (parent and parent.name.startswith("condor_")) or self.is_over(self.job_of(starter))
+
     def suspects(self) -> Iterator[_Suspect]:
         for process in self.processes.values():
             if code := self._process_code(process):
                 label = f"{process.name} {process.pid} of {process.user}"
-                yield _Suspect(code, process.job, label, process.identity)
+                job = self.job_of(process) if process.pid in self.starters else process.job
+                yield _Suspect(code, job, label, process.identity)
         for entry in self.state.scratch or ():
             if sandbox := _SANDBOX.search(entry.path):
                 stale = int(sandbox[1]) not in self.starters or self.is_over(entry.job)
@@ -136,17 +147,18 @@ class _View:
                 yield _Suspect("claim_held", job, label, since)
 
     def _process_code(self, process: Process) -> str | None:
-        if process.name == "condor_starter" and self.is_over(process.job):
+        if process.name == "condor_starter" and self.is_orphan(process):
             return "daemon_outlived_job"
         if process.name == "condor_shadow" and self.clusters is not None and not self.clusters:
             return (
                 "daemon_outlived_job"  # a recycled shadow names its first job, so only an empty queue tells
             )
         if starter := self.starter_of(process):
-            job = starter.job
+            job = self.job_of(starter)
             # A job may stop a child of its own, but nothing but HTCondor stops the starter's.
             unsuspended = process.ppid == starter.pid and job and self.slots and not self._suspended(job)
-            return "stopped_process_left" if process.stopped and (self.is_over(job) or unsuspended) else None
+            lost = self.is_orphan(starter) or bool(unsuspended)
+            return "stopped_process_left" if process.stopped and lost else None
         if process.name.startswith("condor_") and process.pid not in self.sandboxes:
             return (
                 "daemon_stopped" if process.stopped and process.user in ("root", "condor", "SYSTEM") else None

@@ -15,6 +15,7 @@ NODES = (
 )
 MASTER = Process(2, 1, "t", "condor", "condor_master")
 STARTER = Process(10, 2, "t", "condor", "condor_starter", job="7.0", tag="")
+ORPHANED = replace(STARTER, ppid=1, job=None, tag=None)
 JOB = Process(11, 10, "t", "slot1_1", "sleep", job="7.0", tag="")
 STRAY = Process(12, 1, "t", "slot1_1", "child")
 FREE = {"Name": "slot1@ep.test", "Machine": "ep.test", "State": "Unclaimed", "Activity": "Idle"}
@@ -58,6 +59,8 @@ def test_a_pool_at_work_passes(seen):
         (look(STARTER, replace(JOB, stopped=True)), {"stopped_process_left", "daemon_outlived_job"}),
         (look(STARTER, replace(JOB, stopped=True), slot=BUSY, queue=QUEUED), {"stopped_process_left"}),
         (look(Process(3, 2, "t", "condor", "condor_startd", stopped=True)), {"daemon_stopped"}),
+        (look(ORPHANED, replace(JOB, stopped=True)), {"stopped_process_left", "daemon_outlived_job"}),
+        (look(ORPHANED, replace(JOB, job=None, tag=None)), {"daemon_outlived_job"}),
         (look(scratch=(SANDBOX,)), {"scratch_left"}),
         (look(slot=BUSY), {"claim_held"}),
         (look(slot=FREE | {"State": "Claimed", "EnteredCurrentActivity": 1}), {"claim_held"}),

@@ -1,4 +1,4 @@
-"""`audit` on a live pool."""
+"""`audit` and `doctor`, which only look at a live pool."""
 
 import json
 
@@ -35,3 +35,12 @@ def test_a_host_that_does_not_answer_rules_out_a_pass(farm):
     gone = farm.host("ep2", address="127.0.0.1", port=spare_ports(1)[0])
     status, findings = farm.audit(farm.pool_file(hosts=["ap", "ep1", gone]))
     assert (status, [(found["node"], found["code"]) for found in findings]) == (3, [("ep2", "unreached")])
+
+
+@pytest.mark.matrix
+def test_doctor_names_the_host_that_does_not_answer(farm):
+    assert farm.chaos("doctor", "--pool", farm.pool_file()).returncode == 0
+    gone = farm.host("ep2", address="127.0.0.1", port=spare_ports(1)[0])
+    done = farm.chaos("doctor", "--pool", farm.pool_file(hosts=["ap", "ep1", gone]))
+    (problem,) = (line for line in done.stdout.splitlines() if line.startswith("PROBLEM"))
+    assert done.returncode == 2 and "ep2: can't reach" in problem

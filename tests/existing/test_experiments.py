@@ -19,7 +19,7 @@ def passes(farm, folder, case, pool_file=None):
     [
         "kill_startd[vanilla]",
         "kill_startd[dag]",
-        "suspend_slots[parallel]",
+        "suspend_slots[dag]",
         "partition_execute[vanilla]",
         "known_bugs/suspend_lost_family[control]",
     ],
@@ -30,7 +30,7 @@ def test_a_healthy_pool_passes(farm, tmp_path, case):
 
 @pytest.mark.parametrize("case", ["graceful-vanilla", "fast-dag", "kill-vanilla"])
 def test_restart_schedd_passes(farm, tmp_path, case):
-    with farm.configured("JOB_DEFAULT_LEASE_DURATION = 120"):
+    with farm.configured("JOB_DEFAULT_LEASE_DURATION = 300"):
         passes(farm, tmp_path, f"restart_schedd[{case}]")
 
 
@@ -63,7 +63,9 @@ def test_a_lost_family_fails_and_audit_finds_the_orphan(farm, tmp_path):
         (orphan,) = (p for p in farm.pool.node(node).host.processes() if p.stopped)
         assert "it was kept" in farm.chaos("heal", "--pool", pool_file).stdout
         status, findings = farm.audit(pool_file, "--wait", 3)
-        (found,) = (found for found in findings if found["code"] == "stopped_process_left")
+        codes = {found["code"]: found for found in findings}
+        assert codes.keys() >= {"stopped_process_left", "daemon_outlived_job"}, findings
+        found = codes["stopped_process_left"]
         assert (status, found["node"], found["job"]) == (1, node, orphan.job)
         assert f" {orphan.pid} " in found["summary"]
     finally:

@@ -1,5 +1,6 @@
 """Remote execute nodes join a manager in Docker, with and without a provider that switches them."""
 
+import json
 import shutil
 import sys
 
@@ -92,3 +93,17 @@ def test_heal_gives_a_joined_node_back(tmp_path, journal):
         done = site.chaos("heal", "--pool", pool_file, *(["--run", visit.name] if journal == "lost" else []))
         assert done.returncode == 0, done.stdout + done.stderr
         assert own_state(host) == before and not labels.containers_of(visit.name)
+
+
+@pytest.mark.matrix
+def test_a_kept_pool_can_be_audited_and_down_gives_its_node_back(tmp_path):
+    with outposts(tmp_path, "far") as site:
+        host, before = site.hosts["far"], own_state(site.hosts["far"])
+        pool_file = site.pool_file(site.entries["far"])
+        try:
+            assert site.chaos("up", "--pool", pool_file, "--yes").returncode == 0
+            audited = json.loads(site.chaos("audit", "--pool", pool_file, "--json").stdout)
+        finally:
+            done = site.chaos("down", "--pool", pool_file)
+        assert (audited["verdict"], sorted(audited["nodes"])) == ("pass", ["ap", "cm", "far"]), audited
+        assert done.returncode == 0 and own_state(host) == before

@@ -44,9 +44,14 @@ def _remove_jobs(access_point: AccessPoint) -> None:
 def _end_processes(node: Node, tag: str) -> None:
     """Jobs first, which lets their starters clean up and leave by themselves."""
     host = node.host
+    known: set[tuple[int, str]] = set()
 
     def ours() -> list[Process]:
-        return [process for process in host.processes() if process.tag == tag]
+        """A starter whose sandbox is gone is known only by its children."""
+        processes = host.processes()
+        parents = {process.ppid for process in processes if process.tag == tag}
+        known.update(p.identity for p in processes if p.name == "condor_starter" and p.pid in parents)
+        return [process for process in processes if process.tag == tag or process.identity in known]
 
     for spared in ("condor_starter", None):
         if not (found := ours()):
