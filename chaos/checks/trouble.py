@@ -77,5 +77,5 @@ def findings(
             proofs=tuple(proof(hit.file, hit.line, hit.text) for hit in group[:MOST_PROOFS]),
             advice=entry.advice,
             known_bug=first.known_bug,
-            timing=entry.timing and first.signal != _SEGMENTATION_FAULT,
+            timing=entry.timing and not first.known_bug and first.signal != _SEGMENTATION_FAULT,
         )

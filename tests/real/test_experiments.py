@@ -13,7 +13,7 @@ TRIGGERS = {
     "parallel_reconnect_assert": "daemons/assertion",
     "parallel_missing_node": "daemons/assertion",
     "suspended_without_shadow": "jobs/suspended_without_shadow",
-    "history_crash_loop": "daemons/crash_loop",
+    "history_crash_loop": "daemons/exception",
     "parallel_lost_starter": "daemons/parallel_shadow_assertion",
     "parallel_rank_session": "daemons/reconnect_refused",
     "parallel_fast_restart": "jobs/rerun",
