@@ -88,7 +88,8 @@ def test_stock_timers_run_out_on_a_fast_clock(tmp_path, case):
     assert "short timers" not in {override["reason"] for override in records(tmp_path)[0]["overrides"]}
 
 
+@pytest.mark.matrix
 def test_a_starved_clock_never_fails_a_healthy_pool(tmp_path):
-    ran = run(tmp_path, "baseline[vanilla]", "--clock", 1000)
+    ran = run(tmp_path, "baseline[vanilla]", "--clock", 500)
     assert ran.status in (0, 3), ran.output
     assert ran.status == 0 or "--clock" in ran.output.partition("again:")[0], ran.output

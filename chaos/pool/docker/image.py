@@ -15,10 +15,12 @@ from chaos.pool.spec import DockerSpec
 from chaos.transports.docker import ENGINE_ERRORS, DockerTransport, engine, explain
 
 _LIBRARY = "/usr/local/lib/libchaosclock.so"
+# An import would wait for a name server, which a container with no network doesn't have.
+_FIND_BINDINGS = 'from importlib.util import find_spec as has; assert has("htcondor2") or has("htcondor")'
 _REQUIREMENTS = {
     "HTCondor's daemons": "command -v condor_master",
     "a 'condor' account": "id condor",
-    "python3 with HTCondor's bindings": "python3 -I -c 'import htcondor2' || python3 -I -c 'import htcondor'",
+    "python3 with HTCondor's bindings": f"python3 -I -c '{_FIND_BINDINGS}'",
     "xargs, sed and install": "command -v xargs && command -v sed && command -v install",
 }
 
