@@ -9,6 +9,8 @@ from chaos.checks.run_logs import RunLogs
 from chaos.logs.events import read_events
 from chaos.model.case import Submission
 from chaos.model.events import Code, Event
+from chaos.model.findings import Proof
+from chaos.scenario.situation import STATE_EVENTS
 
 _OUTCOMES: dict[int, str] = {
     Code.TERMINATED: "completed",
@@ -132,3 +134,15 @@ def stays(run: RunLogs) -> Iterator[Stay]:
                 if event.time is not None:
                     follower.take(event, event.time - run.access_point.utc_offset)
             yield from follower.stays
+
+
+def last_events(run: RunLogs) -> dict[str, Proof]:
+    """The latest event that changed each job's state."""
+    names = (name for submission in run.evidence.case.submissions for name in _logs(run, submission))
+    return {
+        event.job: Proof(name, event.line, f"{event.code:03} ({event.job}) {_gist(event)}")
+        for name in names
+        if (run.evidence.folder / name).is_file()
+        for event in read_events(run.evidence.folder / name)
+        if event.code in STATE_EVENTS
+    }

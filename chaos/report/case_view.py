@@ -6,12 +6,14 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import quote
 
+from chaos.checks.run_logs import RunLogs
 from chaos.logs.lines import text_of
 from chaos.model.case import CaseRecord, Entry
 from chaos.model.errors import InputError
 from chaos.model.evidence import Evidence
 from chaos.model.findings import Finding, Proof, Verdict
 from chaos.model.results import CaseResult
+from chaos.report.attempts import last_events
 from chaos.report.timeline import Timeline
 
 MOST_DRAWN = 200
@@ -63,6 +65,7 @@ def _excerpt(proof: Proof, folder: Path | None, link: str | None) -> Excerpt:
 def view_of(case: CaseResult, anchor: str, run: Path, page: Path, *, draw: bool = True) -> CaseView:
     """`run` and `page` are the folders of the case's run and of the page, which holds the former."""
     view, folder = CaseView(anchor, case), None
+    last: dict[str, Proof] = {}
     if case.evidence is not None and case.verdict is not Verdict.SKIPPED:
         folder = run / case.evidence
         view.link = f"./{quote(folder.relative_to(page).as_posix())}"
@@ -71,11 +74,16 @@ def view_of(case: CaseResult, anchor: str, run: Path, page: Path, *, draw: bool 
                 evidence = Evidence.load(folder)
                 view.record, view.history = evidence.case, evidence.history()
                 view.timeline = Timeline(evidence, case.findings) if evidence.before else None
+                if any(finding.job and not finding.proofs for finding in case.findings):
+                    last = last_events(RunLogs(evidence))
             else:
                 view.gap = f"Only the first {MOST_DRAWN} cases that passed are drawn."
         except (InputError, OSError):
             view.gap = "Its evidence can't be read. `htcondor-chaos check` on its folder says why."
-    view.findings = [(f, [_excerpt(proof, folder, view.link) for proof in f.proofs]) for f in case.findings]
+    for finding in case.findings:
+        # What was seen in a snapshot is in no log. The job's last event is the next best thing.
+        proofs = finding.proofs or ([last[finding.job]] if finding.job in last else [])
+        view.findings.append((finding, [_excerpt(proof, folder, view.link) for proof in proofs]))
     return view
 
 

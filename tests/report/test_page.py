@@ -37,8 +37,8 @@ def test_a_mark_opens_the_lines_that_prove_its_finding(visit, report):
     assert not page.get_by_text("the line before").is_visible()
     page.locator("[data-node=ep1] a.error").click()
     assert page.get_by_text("the line before").is_visible()
-    assert "<script>" in page.locator(".proof").inner_text()
-    assert (report / page.locator(".excerpt a").get_attribute("href")).is_file()
+    assert "<script>" in page.locator(".proof").last.inner_text()
+    assert (report / page.locator(".excerpt a").last.get_attribute("href")).is_file()
 
 
 def test_hostile_text_stays_text(visit, report):

@@ -92,6 +92,11 @@ def test_faults_restarts_and_findings_are_on_their_node(tmp_path):
     assert [mark.finding for mark in ep2.findings] == [0]
 
 
+def test_a_finding_with_no_proof_shows_its_jobs_last_event(tmp_path):
+    (_, (excerpt,)), _ = view_of(made.outage(tmp_path).cases[1], "case", tmp_path, tmp_path).findings
+    assert dict(excerpt.lines)[excerpt.proof.line].startswith("005 (002.000.000)")
+
+
 def test_a_proof_cant_pull_in_a_file_from_outside_the_evidence(tmp_path):
     (tmp_path / "private").write_text("not evidence\n")
     finding = made.error(proofs=(Proof("../private", 1, "as recorded"),))
