@@ -1,15 +1,14 @@
 """A parallel job's connections are reset. Its shadow asserts instead of reconnecting, and all ranks restart.
 
-In the control the outage is silent, so the connections outlast it.
+In the control the node is cut off from the central manager alone.
 """
 
-from chaos import Case, Experiment, PoolChange, Promise, faults, when, workloads
+from chaos import Case, Experiment, PoolChange, Promise, faults, nodes, when, workloads
 
-job, pool, promises = [workloads.Parallel(ranks=2)], PoolChange(lease=300), [Promise.NO_RERUN]
 
-experiment = Experiment(
-    cases={
-        "trigger": Case(job, [faults.Partition(how="reject", until=when.after(25))], pool, promises),
-        "control": Case(job, [faults.Partition(how="drop", until=when.after(10))], pool, promises),
-    }
-)
+def cut_off(peer: nodes.Selector) -> Case:
+    reset = faults.Partition(peer=peer, how="reject", until=when.after(25))
+    return Case([workloads.Parallel(ranks=2)], [reset], PoolChange(lease=300), [Promise.NO_RERUN])
+
+
+experiment = Experiment(cases={"trigger": cut_off(nodes.access_point()), "control": cut_off(nodes.manager())})

@@ -1,17 +1,15 @@
 """A job's connection is reset. Its shadow reconnects, but refuses the output, and the job starts again.
 
-The shadow forgets the job's file transfer key when it loses the starter. In the control the outage is
-silent, so the connection outlasts it.
+The shadow forgets the job's file transfer key when it loses the starter. In the control the node is cut off
+from the central manager alone.
 """
 
-from chaos import Case, Experiment, PoolChange, Promise, faults, when, workloads
+from chaos import Case, Experiment, PoolChange, Promise, faults, nodes, when, workloads
 
-job, pool, promises = [workloads.Vanilla(jobs=1)], PoolChange(lease=300), [Promise.NO_RERUN]
-reset = faults.Partition(how="reject", until=when.victims_disconnected())
 
-experiment = Experiment(
-    cases={
-        "trigger": Case(job, [reset], pool, promises),
-        "control": Case(job, [faults.Partition(how="drop", until=when.after(10))], pool, promises),
-    }
-)
+def cut_off(peer: nodes.Selector) -> Case:
+    reset = faults.Partition(peer=peer, how="reject", until=when.victims_disconnected() | when.after(40))
+    return Case([workloads.Vanilla(jobs=1)], [reset], PoolChange(lease=300), [Promise.NO_RERUN])
+
+
+experiment = Experiment(cases={"trigger": cut_off(nodes.access_point()), "control": cut_off(nodes.manager())})

@@ -21,6 +21,7 @@ TRIGGERS = {
     "parallel_spool_left": "scratch/scratch_left",
     "reconnect_loses_output": "events/output_refused",
 }
+ON_NEXT = TRIGGERS | {"parallel_fast_restart": "jobs/stuck"}
 FIXED_IN_NEXT = {"suspended_without_shadow", "history_crash_loop"}
 IN_THE_LOGS = {
     "suspend_lost_family",
@@ -79,7 +80,7 @@ def test_trigger(tmp_path, pool, case):
         assert ran.status == 0, ran.output
         return
     assert ran.status == 1, ran.output
-    assert TRIGGERS[name] in ran.findings("error"), ran.output
+    assert (ON_NEXT if pool == "next" else TRIGGERS)[name] in ran.findings("error"), ran.output
     if name in IN_THE_LOGS:
         loose = loose_logs(ran)
         assert loose.returncode == 1
