@@ -8,9 +8,10 @@ from chaos.model.case import FaultRecord
 from chaos.model.errors import PoolError
 from chaos.pool.live import Node, Pool, each
 
-_METERS = 4
-"""The nodes share one machine, so a few meters speak for all."""
+_METERS = 2
+"""The nodes share one machine, so one meter speaks for all, and the second covers for a fault."""
 _STEP_WALL_SECONDS = 0.025
+_LEAST_STEP = 0.25
 
 
 def _metered(pool: Pool) -> list[Node]:
@@ -22,7 +23,7 @@ def start_meters(pool: Pool, *, skip: frozenset[str] = frozenset()) -> None:
 
     def start(node: Node) -> None:
         with contextlib.suppress(PoolError):  # the others cover for it
-            node.host.ask("start_lag_meter", step=_STEP_WALL_SECONDS * pool.clock.rate)
+            node.host.ask("start_lag_meter", step=max(_LEAST_STEP, _STEP_WALL_SECONDS * pool.clock.rate))
 
     each(start, [node for node in _metered(pool) if node.name not in skip])
 

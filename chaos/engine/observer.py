@@ -15,6 +15,8 @@ from chaos.pool.live import Pool
 from chaos.scenario.situation import STATE_EVENTS, Situation, Trace
 
 _TICK = 0.05
+_QUIET_POLL = 2
+"""Pool seconds between looks at the queue while no event says that it has changed."""
 _MOST_CHANGES = 24
 """A job that keeps changing state beyond this is going round in circles, which isn't progress."""
 
@@ -89,11 +91,11 @@ class Observer:
     def await_news(self) -> None:
         """Returns when something has changed, or after a moment in any case."""
         self.check_time()
-        self._news.wait(_TICK)
+        self._news.wait(max(_TICK, self._pool.clock.wall(0.25)))
         self._news.clear()
 
     def _tail(self) -> None:
-        host, step = self._pool.submit_node.host, 0.02 * self._pool.clock.rate
+        host, step = self._pool.submit_node.host, max(0.1, 0.02 * self._pool.clock.rate)
         while not self._closed.is_set():
             try:
                 # Short, so that a log that is added meanwhile is soon watched too.
@@ -135,4 +137,4 @@ class Observer:
             self._news.set()
             # A long queue must not keep the schedd busy with our questions.
             self._closed.wait(min(1.0, max(_TICK, 4 * cost)))
-            self._stale.wait(0.2)
+            self._stale.wait(max(0.3, pool.clock.wall(_QUIET_POLL)))

@@ -26,6 +26,7 @@ from chaos.pool import forming
 from chaos.pool.live import Node, Pool, each
 
 _SETTLE_STEP = 0.1
+_LONGEST_SETTLE_STEP = 5
 
 
 class CanaryFailed(Exception):
@@ -129,30 +130,39 @@ class Session:
                 )
             recorder.update(closing_canary=canary)
 
-    def _look(self) -> None:
-        self._after = take_snapshot(self.pool)
+    def _read_history(self) -> None:
+        answers = self._after is not None and self._after.queue is not None
         try:
-            self._history = self.pool.access_point.history() if self._after.queue is not None else None
+            self._history = self.pool.access_point.history() if answers else None
         except PoolError:
             self._history = None
 
+    def _is_clean(self) -> bool:
+        evidence = Evidence(
+            self.recorder.folder, self.recorder.record, self._before, self._after, self._history
+        )
+        return verdict_of(leftovers(evidence)) is Verdict.PASS
+
     def _settle(self, *, patient: bool) -> None:
         """Until the pool is clean, or has had all the time that its timers allow."""
-        clock, recorder = self.pool.clock, self.recorder
+        clock = self.pool.clock
         began = clock.now()
         while True:
             asked = time.monotonic()
-            self._look()
-            evidence = Evidence(recorder.folder, recorder.record, self._before, self._after, self._history)
-            clean = verdict_of(leftovers(evidence)) is Verdict.PASS and self._history is not None
+            self._after = take_snapshot(self.pool)
             waited = clock.now() - began
-            if clean or not patient or waited > self.pool.timers.patience:
+            last = not patient or waited > self.pool.timers.patience
+            # The history is costly to read, but without it nothing on a shared pool is known to be ours.
+            if last or self._history is None or self._is_clean():
+                self._read_history()
+            clean = self._history is not None and self._is_clean()
+            if clean or last:
                 break
             self.observer.check_time()
             cost = min(5.0, time.monotonic() - asked)
-            time.sleep(max(_SETTLE_STEP, cost, min(0.5, clock.wall(waited) / 10)))
-        recorder.update(settled=True)
-        recorder.note("settle", "the pool is clean" if clean else "the pool isn't clean")
+            time.sleep(max(_SETTLE_STEP, cost, min(_LONGEST_SETTLE_STEP, clock.wall(waited) / 8)))
+        self.recorder.update(settled=True)
+        self.recorder.note("settle", "the pool is clean" if clean else "the pool isn't clean")
 
     def close(self, *, keep: bool = False) -> CaseResult:
         """Undo, collect, tear down and judge. Each runs even if the one before fails."""
@@ -200,7 +210,8 @@ class Session:
         ]
         if self._before:
             if not recorder.record.settled:
-                self._look()
+                self._after = take_snapshot(pool)
+                self._read_history()
             stored.save(snapshot_file(folder, "after"), self._after)
             if self._history is not None:
                 stored.save(folder / JOB_HISTORY_FILE, self._history)

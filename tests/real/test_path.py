@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from chaos.logs.events import read_events
+from chaos.model.events import Code
 from chaos.pool.docker.build import ensure_image
 from chaos.pool.spec import DockerSpec
 from tests.command import chaos, run
@@ -27,8 +29,9 @@ def test_jobs_survive_a_dead_node_and_the_evidence_says_so_again(tmp_path, pool,
     assert result["condor_versions"][0].startswith(version)
     assert result["pool_seconds"] > result["wall_seconds"]
     (record,) = records(tmp_path)
-    victim = record["faults"][0]["victims"][0]
-    assert len([attempt for attempt in record["attempts"] if attempt["job"] == victim]) >= 2
+    (log,) = tmp_path.glob("*/jobs/*/events.log")
+    starts = [event.job for event in read_events(log) if event.code == Code.EXECUTE]
+    assert {job for job in starts if starts.count(job) > 1} == set(record["faults"][0]["victims"])
     assert not still_in_docker(tmp_path)
     again = chaos("check", tmp_path, "--json")
     assert (again.returncode, json.loads(again.stdout)["verdict"]) == (0, "pass")
