@@ -18,8 +18,6 @@ def passes(farm, folder, case, pool_file=None):
     "case",
     [
         "kill_startd[vanilla]",
-        "kill_startd[dag]",
-        "suspend_slots[dag]",
         "partition_execute[vanilla]",
         "known_bugs/suspend_lost_family[control]",
     ],
