@@ -25,6 +25,7 @@ _SUCCEEDED = re.compile(rb"(.*+)(?<= Job terminated\.)\n\t\(1\) Normal terminati
 _NODE = re.compile(DAG_NODE.encode())
 _MATERIALIZED = re.compile(rb"Materialized (\d{1,10}) jobs")
 _GLOBAL_HEADER = re.compile(rb"Global JobLog:(?:.*? sequence=(\d{1,10}))?(?:.*? size=(\d{1,20}))?")
+_OUTPUT_REFUSED = re.compile(rb"attempts to transfer output failed|Failed to receive GoAhead")
 _LATE_SUBMIT = 60
 
 
@@ -210,9 +211,7 @@ class Ledger:
             self._odd("released_unheld", job, line, event)
         elif code == b"023":
             self._reconnected.add(job.key)
-        elif (
-            code == b"021" and job.key in self._reconnected and b"attempts to transfer output failed" in event
-        ):
+        elif code == b"021" and job.key in self._reconnected and _OUTPUT_REFUSED.search(event):
             self._odd("output_refused", job, line, event)
         if runs or code in (b"012", b"013"):
             job.held = code == b"012"

@@ -6,7 +6,8 @@ the procd tracks by login and kills it.
 
 from chaos import Case, Experiment, PoolChange, faults, workloads
 
-job, crash = [workloads.Vanilla(jobs=1)], [faults.CrashJob(children=["double_forked"])]
+# Three, since the procd may happen to look in the moment between the two forks of one.
+job, crash = [workloads.Vanilla(jobs=1)], [faults.CrashJob(children=3 * ["double_forked"])]
 
 experiment = Experiment(
     cases={
