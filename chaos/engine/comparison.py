@@ -63,6 +63,11 @@ class Side:
     def errors(self) -> set[str]:
         return {f.signature for run in self.runs for f in run.findings if f.severity is Severity.ERROR}
 
+    @property
+    def errors_are_whole(self) -> bool:
+        """On a starved clock, some errors are told as warnings."""
+        return any(all(f.code != "starved" for f in run.findings) for run in self.having(Verdict.FAIL))
+
     def __str__(self) -> str:
         return ", ".join("rejected" if _rejection(run) else run.verdict for run in self.runs) or "not run"
 
@@ -102,7 +107,8 @@ def _judge(old: Side, new: Side) -> tuple[Change, str]:
             return Change.NOT_COMPARABLE, _why_unknown(side, which)
     failed, fails = old.having(Verdict.FAIL), new.having(Verdict.FAIL)
     if failed and fails:
-        if new.fails_for_sure and _checks(old.errors).isdisjoint(_checks(new.errors)):
+        moved = _checks(old.errors).isdisjoint(_checks(new.errors))
+        if moved and new.fails_for_sure and old.errors_are_whole and new.errors_are_whole:
             return (
                 Change.REGRESSED,
                 f"It breaks another guarantee: {_listed(new.errors)}, not {_listed(old.errors)}.",

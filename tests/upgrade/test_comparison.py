@@ -62,6 +62,8 @@ def test_a_file_that_was_taken_and_is_now_rejected_regressed_even_if_its_run_tol
 def test_a_failure_that_moves_to_another_guarantee_is_a_regression(tmp_path):
     leak = made.error("processes/process_left")
     assert difference(tmp_path, ["fail"], [made.case("a", "fail", leak)]).change == "regressed"
+    starved = made.case("a", "fail", leak, *made.case("a", "inconclusive").findings)
+    assert difference(tmp_path, ["fail"], [starved]).change == "still_failing"
     both = difference(tmp_path, ["fail"], [made.case("a", "fail", leak, made.error())])
     assert both.change == "still_failing"
     assert "New: processes/process_left" in both.why
