@@ -2,18 +2,31 @@
 
 from collections.abc import Iterator
 
+from chaos.model.case import Attempt
 from chaos.model.evidence import Evidence
 from chaos.model.excuses import Effect
 from chaos.model.findings import Finding, Severity
 
 REPLACE_NODE = "replace_node"
+_SILENCE = 30.0
+
+
+def _is_lost(evidence: Evidence, attempt: Attempt) -> bool:
+    """One that is still running when a case is cut short hasn't completed either."""
+    if attempt.completed or not attempt.alive:
+        return False
+    starts = (
+        other.alive[0][0] for other in evidence.case.attempts if other.job == attempt.job and other.alive
+    )
+    silent = evidence.after is not None and attempt.alive[-1][1] < evidence.after.time - _SILENCE
+    return silent or max(starts) > attempt.alive[0][0]
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
     """Step by step, since in the end every job has been excused one new start or another."""
     steps = [(fault.start, fault) for fault in evidence.case.faults if fault.start is not None]
     for attempt in evidence.case.attempts:
-        if attempt.completed or not attempt.alive:
+        if not _is_lost(evidence, attempt):
             continue
         # A job beats twice a second, so its last beat may come just before the step that ends it.
         fault = next((fault for start, fault in reversed(steps) if start <= attempt.alive[-1][1] + 1), None)

@@ -12,6 +12,7 @@ from chaos.engine.upgrade import UpgradeResult
 from chaos.model.case import Attempt, CaseRecord, FaultRecord
 from chaos.model.evidence import Evidence
 from chaos.model.excuses import Effect, Excuse
+from chaos.model.snapshot import Snapshot
 from chaos.report.upgrade import write_upgrade_reports
 from tests.report import made
 
@@ -60,5 +61,8 @@ def test_a_job_may_lose_its_run_only_in_a_step_that_excuses_it(tmp_path, last_be
         FaultRecord(3, "kill_daemon", "", "ep2", start=30),
     )
     attempt = Attempt("job0", "2.0", "ep1", 1, ((0, last_beat),), completed=False)
-    found = replacements.check(Evidence(tmp_path, CaseRecord("a", "r1", faults=steps, attempts=(attempt,))))
+    record = CaseRecord("a", "r1", faults=steps, attempts=(attempt,))
+    found = replacements.check(Evidence(tmp_path, record, after=Snapshot(100)))
     assert [finding.code for finding in found] == ["lost_to_upgrade"] * lost
+    still_running = Evidence(tmp_path, record, after=Snapshot(last_beat))
+    assert not list(replacements.check(still_running))
