@@ -141,7 +141,9 @@ class Session:
         evidence = Evidence(
             self.recorder.folder, self.recorder.record, self._before, self._after, self._history
         )
-        return verdict_of(leftovers(evidence)) is Verdict.PASS
+        # A schedd that died before it had written down a job's end has that job again.
+        queued = self._after and self._after.queue
+        return not queued and verdict_of(leftovers(evidence)) is Verdict.PASS
 
     def _settle(self, *, patient: bool) -> None:
         """Until the pool is clean, or has had all the time that its timers allow."""
