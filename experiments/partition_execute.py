@@ -8,6 +8,10 @@ from chaos import Experiment, Promise, faults, nodes, when, workloads
 
 experiment = Experiment(
     workloads=[workloads.Vanilla(), workloads.Parallel(), workloads.Dag.diamond()],
-    steps=[faults.Partition(nodes.execute(busy=True), how="reject", until=when.victims_rerun())],
+    steps=[
+        faults.Partition(
+            nodes.execute(busy=True), how="reject", until=when.lease_expired() & when.victims_rerun()
+        )
+    ],
     promises=[Promise.ONLY_VICTIMS_RERUN],
 )

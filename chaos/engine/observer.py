@@ -37,7 +37,7 @@ class Observer:
         self.progress = pool.clock.now()
         self._pool, self._interrupt = pool, interrupt
         self._nodes: list[NodeRecord] = []
-        self._alive_interval = 0.0
+        self._alive_interval = self._lease = 0.0
         self._feeds: dict[str, EventFeed] = {}
         self._sizes: dict[str, int] = {}
         self._traces: dict[str, Trace] = {}
@@ -49,7 +49,7 @@ class Observer:
 
     def start(self) -> None:
         self._nodes = [node.record() for node in self._pool.nodes]
-        self._alive_interval = self._pool.timers.alive_interval
+        self._alive_interval, self._lease = self._pool.timers.alive_interval, self._pool.timers.lease
         for thread in self._threads:
             thread.start()
 
@@ -80,6 +80,7 @@ class Observer:
             faults,
             self.gate_open,
             self._alive_interval,
+            self._lease,
         )
 
     def check_time(self) -> None:

@@ -225,8 +225,8 @@ class Steps:
         fault, target = injection.fault, injection.target
         if injection.stage is _Stage.IN_EFFECT:
             until = fault.until
-            if isinstance(until, victims_rerun) and self._pool.job_nodes == [target.node]:
-                until = victims_requeued()  # they have nowhere else to run
+            if self._pool.job_nodes == [target.node]:  # the victims have nowhere else to run
+                until = until.mapped(lambda part: victims_requeued() if part == victims_rerun() else part)
             if not self.holds(until, replace(injection.wait, last=not self._pending)):
                 return
             injection.stage = _Stage.UNDOING

@@ -105,7 +105,7 @@ class Host(ABC):
         return tuple(Process(**row) for row in self.ask("processes"))
 
     def scratch(self, *, execute: Sequence[str], spool: Sequence[str]) -> tuple[Scratch, ...]:
-        """The entries of the EXECUTE folders, and jobs' files in the SPOOL folders. Each folder must exist."""
+        """The entries of the EXECUTE folders, and jobs' files in the SPOOL folders. Each must exist."""
         return tuple(Scratch(**row) for row in self.ask("scratch", execute=list(execute), spool=list(spool)))
 
     def belongings(self, accounts: str) -> tuple[Belonging, ...]:

@@ -19,7 +19,7 @@ def snapshot_file(folder: Path, name: str) -> Path:
 
 
 def log_folder(folder: Path, node: str) -> Path:
-    """The node's daemon logs, under their own names. On a shared pool, only what is new since the baseline."""
+    """The node's daemon logs, under their own names. On a shared pool, only what is new."""
     return folder / "nodes" / node / "log"
 
 

@@ -59,6 +59,7 @@ class Situation:
     """The steps that have landed."""
     gate_open: bool = False
     alive_interval: float = 0
+    lease: float = 0
 
     def trace(self, job: str) -> Trace:
         return self.traces.get(job, Trace())

@@ -1,7 +1,7 @@
 """What a trigger is, and how triggers combine. when.py has the triggers themselves."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 
 from chaos.model.case import FaultRecord
@@ -56,6 +56,10 @@ class Trigger(ABC):
         """The simple triggers that it is made of."""
         yield self
 
+    def mapped(self, change: Callable[["Trigger"], "Trigger"]) -> "Trigger":
+        """With each of its simple triggers changed."""
+        return change(self)
+
     def then(self, other: "Trigger") -> "Trigger":
         return Then(self, other)
 
@@ -79,6 +83,9 @@ class Pair(Trigger):
     def parts(self) -> Iterator[Trigger]:
         yield from self.first.parts()
         yield from self.second.parts()
+
+    def mapped(self, change: Callable[[Trigger], Trigger]) -> Trigger:
+        return replace(self, first=self.first.mapped(change), second=self.second.mapped(change))
 
     def opens_gate(self, situation: Situation, wait: Wait) -> bool:
         return self.first.opens_gate(situation, wait) or self.second.opens_gate(situation, wait)

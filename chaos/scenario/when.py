@@ -41,6 +41,14 @@ class after(Trigger):
 
 
 @dataclass(frozen=True)
+class lease_expired(Trigger):
+    """As many seconds have passed as the pool's job lease has."""
+
+    def holds(self, situation: Situation, wait: Wait) -> bool:
+        return situation.now >= wait.since + situation.lease
+
+
+@dataclass(frozen=True)
 class jobs_running(Trigger):
     """`count` jobs are at the gate; by default, as many as there is room for."""
 

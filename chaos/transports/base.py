@@ -45,7 +45,7 @@ class Channel(Protocol):
         """Raises Unknown if not all of it was taken in time."""
 
     def receive(self, *, timeout: float) -> bytes:
-        """Some output, or b"" once it has ended. Raises TimeoutError if none came; the channel stays usable."""
+        """Some output, or b"" once it has ended. TimeoutError if none came; the channel stays usable."""
 
     def errors(self) -> str:
         """The end of its standard error so far."""
@@ -55,7 +55,7 @@ class Channel(Protocol):
 
 
 class Transport(Protocol):
-    """Safe to use from several threads. `user=None` is the identity that injects faults: root or an administrator."""
+    """Safe to use from several threads. `user=None` is who injects faults: root or an administrator."""
 
     name: str
 

@@ -15,7 +15,7 @@ _SCRIPT = b'#!/bin/sh\necho "$1 $2" >>scripts.txt\n[ "${3:-0}" -eq 0 ]\n'
 
 @dataclass(frozen=True)
 class Dag(GatedWorkload):
-    """A DAG of `jobs` nodes. Its first layer passes the gate, so a fault meets done, running and waiting nodes."""
+    """A DAG of `jobs` nodes. The first layer passes the gate, so faults meet nodes in every state."""
 
     kind: ClassVar[str] = "dag"
     shape: str = "diamond"
@@ -74,7 +74,8 @@ class Dag(GatedWorkload):
             flaky = int(self.retries > 0 and name == names[0])
             lines += [
                 f"JOB {name} node.sub",
-                f'VARS {name} task="{name}" gate="{int(name not in free)}" flaky="{flaky}" attempt="$(RETRY)"',
+                f'VARS {name} task="{name}" gate="{int(name not in free)}" flaky="{flaky}" '
+                'attempt="$(RETRY)"',
             ]
             if self.retries:
                 lines.append(f"RETRY {name} {self.retries}")

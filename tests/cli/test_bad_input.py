@@ -80,5 +80,9 @@ def test_a_missing_image(tmp_path):
 def test_list_names_every_experiment_and_pool(tmp_path):
     done = chaos("list", cwd=tmp_path)
     assert (done.returncode, done.stderr) == (0, "")
-    for line in ("kill_execute  [vanilla, parallel, dag]", "known_bugs/escaped_child  [trigger, control]", "next"):
+    for line in (
+        "kill_execute  [vanilla, parallel, dag]",
+        "known_bugs/escaped_child  [trigger, control]",
+        "next",
+    ):
         assert line in done.stdout

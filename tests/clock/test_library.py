@@ -40,14 +40,19 @@ def under_clock(built):
         command = [sys.executable, "-c", PRELUDE + textwrap.dedent(code)]
         environment = {"LD_PRELOAD": str(built / "clock.so")}
         # Each wait below is longer than this on a real clock.
-        done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120, check=False)
+        done = subprocess.run(
+            command, env=environment, capture_output=True, text=True, timeout=120, check=False
+        )
         assert done.returncode == 0, done.stderr
         return done.stdout
 
     return run
 
 
-@pytest.mark.parametrize("call", ["time.time()", "libc.time(None)", "(libc.gettimeofday(ctypes.byref(s := Span()), None), s.seconds)[1]"])
+@pytest.mark.parametrize(
+    "call",
+    ["time.time()", "libc.time(None)", "(libc.gettimeofday(ctypes.byref(s := Span()), None), s.seconds)[1]"],
+)
 def test_every_process_counts_from_the_same_epoch(under_clock, call):
     epoch = int(time.time()) - 5000
     before = time.time()

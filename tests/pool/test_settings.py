@@ -10,7 +10,9 @@ def overrides(spec, role=Role.EXECUTE):
 
 
 def test_the_record_says_which_of_the_users_settings_were_replaced(tmp_path):
-    (tmp_path / "10-site").write_bytes("CONDOR_HOST = prod\r\nUPDATE_INTERVAL = 600\r\nNUM_CPUS = 8\r\n".encode("utf-16"))
+    (tmp_path / "10-site").write_bytes(
+        "CONDOR_HOST = prod\r\nUPDATE_INTERVAL = 600\r\nNUM_CPUS = 8\r\n".encode("utf-16")
+    )
     (tmp_path / "10-site~").write_text("CONDOR_HOST = backup")
     made = overrides(PoolSpec(config_dirs=ByRole(execute=str(tmp_path))))
     assert (made["CONDOR_HOST"].replaced, made["UPDATE_INTERVAL"].replaced) == ("prod", "600")
@@ -19,7 +21,9 @@ def test_the_record_says_which_of_the_users_settings_were_replaced(tmp_path):
 
 def test_stock_timers_leave_every_timer_alone():
     assert {item.reason for item in overrides(PoolSpec()).values()} >= {"short timers"}
-    assert not [name for name in overrides(PoolSpec(timers="stock")) if "INTERVAL" in name or "TIMEOUT" in name]
+    assert not [
+        name for name in overrides(PoolSpec(timers="stock")) if "INTERVAL" in name or "TIMEOUT" in name
+    ]
 
 
 def test_the_pool_files_configuration_is_read_last():
@@ -31,6 +35,8 @@ def test_the_pool_files_configuration_is_read_last():
 
 
 def test_deadlines_follow_the_slowest_node():
-    timers = Timers.of([{"JOB_DEFAULT_LEASE_DURATION": "20"}, {"JOB_DEFAULT_LEASE_DURATION": "(60 * 60) + 5"}])
+    timers = Timers.of(
+        [{"JOB_DEFAULT_LEASE_DURATION": "20"}, {"JOB_DEFAULT_LEASE_DURATION": "(60 * 60) + 5"}]
+    )
     assert timers.lease == 3605
     assert timers.patience > timers.lease + timers.matchmaking

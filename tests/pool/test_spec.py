@@ -5,7 +5,8 @@ import pytest
 from chaos.model.errors import InputError
 from chaos.pool.spec import load_pool
 
-POOL = '# für den Test\nextends = "next"\nclock = 3\n[docker]\nexecute_nodes = 5\n[config]\nexecute = """\nA = 1\nB = 2\n"""\n'
+POOL = '# für den Test\nextends = "next"\nclock = 3\n[docker]\nexecute_nodes = 5\n'
+POOL += '[config]\nexecute = """\nA = 1\nB = 2\n"""\n'
 
 
 def load(tmp_path, data, **overrides):

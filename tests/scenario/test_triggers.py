@@ -6,13 +6,22 @@ from chaos.model.events import Code
 from chaos.scenario.situation import Situation, Trace
 from chaos.scenario.when import Wait
 
-NODES = [NodeRecord(name, (Role.EXECUTE,), machine=f"{name}.test", run_accounts="slot") for name in ("ep1", "ep2", "ep3")]
+NODES = [
+    NodeRecord(name, (Role.EXECUTE,), machine=f"{name}.test", run_accounts="slot")
+    for name in ("ep1", "ep2", "ep3")
+]
 STARTED = Trace(Code.EXECUTE, {Code.EXECUTE: 5})
 KILL = FaultRecord(1, "kill_node", "", "ep1", ("1.0",), start=10, confirmed=True)
 
 
 def job(proc, status=2, **more):
-    return {"ClusterId": 1, "ProcId": proc, "JobUniverse": 5, "JobStatus": status, "RemoteHost": "slot1_1@EP1.test"} | more
+    return {
+        "ClusterId": 1,
+        "ProcId": proc,
+        "JobUniverse": 5,
+        "JobStatus": status,
+        "RemoteHost": "slot1_1@EP1.test",
+    } | more
 
 
 def situation(queue, traces, **more):
@@ -26,7 +35,9 @@ def test_a_job_runs_only_once_its_log_says_so():
 
 def test_jobs_running_waits_for_all_that_fit_and_are_held():
     traces = {"1.0": STARTED, "1.1": STARTED}
-    assert not when.jobs_running().holds(situation([job(0), job(1, ChaosGated=False)], traces, width=2), Wait(0))
+    assert not when.jobs_running().holds(
+        situation([job(0), job(1, ChaosGated=False)], traces, width=2), Wait(0)
+    )
     assert when.jobs_running().holds(situation([job(0), job(1)], traces, width=2), Wait(0))
 
 
@@ -56,7 +67,10 @@ def test_then_counts_from_when_the_first_came_true():
 
 
 def test_selectors_tell_busy_nodes_and_ranks():
-    parallel = [job(0, JobUniverse=11, RemoteHosts="slot1@ep2.test"), job(1, JobUniverse=11, RemoteHosts="slot1@ep1.test")]
+    parallel = [
+        job(0, JobUniverse=11, RemoteHosts="slot1@ep2.test"),
+        job(1, JobUniverse=11, RemoteHosts="slot1@ep1.test"),
+    ]
     now = situation(parallel, {"1.0": STARTED}, faults=[KILL])
     assert nodes.execute(busy=True).candidates(now) == ["ep1", "ep2"]
     assert nodes.execute(busy=False).candidates(now) == ["ep3"]

@@ -19,7 +19,9 @@ quick = settings(derandomize=True, deadline=None, max_examples=100)
 def test_every_shape_has_its_nodes_and_no_cycle(shape, jobs):
     bundle = Dag(shape, jobs).bundle(SITE)
     assert len(set(bundle.dag_nodes)) == len(set(bundle.tasks.values())) == jobs
-    graph = {node: {parent for parent, child in bundle.dag_edges if child == node} for node in bundle.dag_nodes}
+    graph = {
+        node: {parent for parent, child in bundle.dag_edges if child == node} for node in bundle.dag_nodes
+    }
     assert set(graphlib.TopologicalSorter(graph).static_order()) == set(bundle.dag_nodes)
     assert bundle.files[bundle.main].count(b'gate="1"') >= Dag(shape, jobs).width
 
@@ -37,9 +39,17 @@ def test_any_text_stays_text_in_a_classad(text):
 
 
 def test_a_parameter_reaches_the_workloads_that_have_it():
-    cases = plan(["baseline"], parameters=["count=9", "dag.jobs=30", "ranks=3", "input_size=2MB", "shape=fan-out"])
+    cases = plan(
+        ["baseline"], parameters=["count=9", "dag.jobs=30", "ranks=3", "input_size=2MB", "shape=fan-out"]
+    )
     vanilla, parallel, dag = (case.workloads[0] for case in cases)
-    assert (vanilla.jobs, parallel.ranks, dag.jobs, dag.shape, dag.input_size) == (9, 3, 30, "fanout", 2 << 20)
+    assert (vanilla.jobs, parallel.ranks, dag.jobs, dag.shape, dag.input_size) == (
+        9,
+        3,
+        30,
+        "fanout",
+        2 << 20,
+    )
 
 
 @pytest.mark.parametrize(

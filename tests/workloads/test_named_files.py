@@ -18,14 +18,21 @@ def folder(tmp_path):
 
 def test_a_submit_file_brings_what_it_names_and_nothing_else(folder):
     submit = (
-        "executable = run.sh\ninput = in.$(Process)\ntransfer_input_files = data/, ../common.txt, my notes.txt, \\\n $(item)\n"
+        "executable = run.sh\ninput = in.$(Process)\n"
+        "transfer_input_files = data/, ../common.txt, my notes.txt, \\\n $(item)\n"
         "output = out/$(Process).txt\nx509userproxy = proxy\ninclude : more.inc\nqueue item from items.txt\n"
     )
     named = ["run.sh", "in.0", "in.1", "data/deep/a", "my notes.txt", "more.inc", "b.dat"]
     others = ["unrelated", "proxy", "out/0.txt"]
-    root = folder({f"job/{name}": "#!x" for name in named + others} | {"job/a.sub": submit, "job/items.txt": "b.dat", "common.txt": ""})
+    root = folder(
+        {f"job/{name}": "#!x" for name in named + others}
+        | {"job/a.sub": submit, "job/items.txt": "b.dat", "common.txt": ""}
+    )
     found = NamedFiles(root / "job/a.sub", dag=False)
-    assert set(found.contents("/there")) == {"common.txt", *(f"job/{name}" for name in [*named, "a.sub", "items.txt"])}
+    assert set(found.contents("/there")) == {
+        "common.txt",
+        *(f"job/{name}" for name in [*named, "a.sub", "items.txt"]),
+    }
     assert found.main == "job/a.sub"
     assert "job/out" in found.folders
     assert "job/run.sh" in found.executables
@@ -48,14 +55,18 @@ def test_a_dag_brings_its_nodes_scripts_and_splices(folder):
 
 
 def test_absolute_paths_point_at_the_copies(folder, tmp_path):
-    root = folder({"a.sub": f"executable = /bin/cat\ninput = {tmp_path}/in\nlog = {tmp_path}/a.log\nqueue\n", "in": ""})
+    root = folder(
+        {"a.sub": f"executable = /bin/cat\ninput = {tmp_path}/in\nlog = {tmp_path}/a.log\nqueue\n", "in": ""}
+    )
     text = NamedFiles(root / "a.sub", dag=False).contents("/there")["a.sub"]
     assert text == b"executable = /bin/cat\ninput = /there/in\nlog = /there/a.log\nqueue\n"
 
 
 def test_a_file_from_notepad_arrives_clean(folder):
     root = folder({"a.sub": "executable = /bin/true\r\nqueue\r\n".encode("utf-16")})
-    assert NamedFiles(root / "a.sub", dag=False).contents("/there") == {"a.sub": b"executable = /bin/true\nqueue\n"}
+    assert NamedFiles(root / "a.sub", dag=False).contents("/there") == {
+        "a.sub": b"executable = /bin/true\nqueue\n"
+    }
 
 
 @pytest.mark.parametrize(

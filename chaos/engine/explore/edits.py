@@ -9,7 +9,7 @@ from chaos.scenario import when
 from chaos.scenario.changes import PoolChange
 from chaos.scenario.experiment import Case
 from chaos.scenario.nodes import Selector
-from chaos.scenario.trigger import Pair, Trigger
+from chaos.scenario.trigger import Trigger
 
 _SMALLEST = {"jobs": 1, "ranks": 1, "procs": 1}
 
@@ -62,16 +62,15 @@ def simplifications(case: Case, made: Collection[Edit]) -> list[Edit]:
 
 
 def _renumbered(trigger: Trigger, numbers: Mapping[int, int]) -> Trigger:
-    if isinstance(trigger, Pair):
-        first, second = (_renumbered(side, numbers) for side in (trigger.first, trigger.second))
-        return replace(trigger, first=first, second=second)
     if isinstance(trigger, when.step_landed | when.step_undone):
         return replace(trigger, step=numbers[trigger.step]) if trigger.step in numbers else when.now()
     return trigger
 
 
 def _moved(fault: Fault, numbers: Mapping[int, int]) -> Fault:
-    changes: dict[str, Any] = {key: _renumbered(getattr(fault, key), numbers) for key in ("when", "until")}
+    changes: dict[str, Any] = {
+        key: getattr(fault, key).mapped(lambda part: _renumbered(part, numbers)) for key in ("when", "until")
+    }
     selector: Selector = fault.selector
     if selector.step is not None:
         kept = selector.step in numbers

@@ -105,8 +105,8 @@ def _bootstrap(spec: DockerSpec, image: str, progress: Progress) -> None:
                 raise
         if child.returncode != 0:
             raise InputError(
-                f"Debian {spec.debian} couldn't be bootstrapped. Check docker.debian and docker.packages, or set "
-                f"{BASE_VARIABLE}=debian:{spec.debian}-slim to build on a pulled base.\n{tail}"
+                f"Debian {spec.debian} couldn't be bootstrapped. Check docker.debian and docker.packages, "
+                f"or set {BASE_VARIABLE}=debian:{spec.debian}-slim to build on a pulled base.\n{tail}"
             )
         repository, tag = image.split(":")
         engine().import_image_from_file(str(folder / "root.tar"), repository=repository, tag=tag)
