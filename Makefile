@@ -40,6 +40,7 @@ bench: .venv/installed-dev
 
 tools: .venv/installed-dev
 	sh tests/windows/get_powershell.sh
+	$(BIN)/python -m tests.images
 
 $(BIN)/pip:
 	@test -n '$(PYTHON)' || { echo 'htcondor-chaos needs Python 3.11 or newer. Install it, or set PYTHON=.'; exit 2; }

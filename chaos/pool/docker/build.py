@@ -65,7 +65,7 @@ def _follow(lines: Iterable[str], progress: Progress) -> str:
     return "\n".join(tail)
 
 
-def _can_bootstrap(progress: Progress) -> bool:
+def can_bootstrap(progress: Progress) -> bool:
     if os.environ.get(BASE_VARIABLE):
         return False
     if not (shutil.which("mmdebstrap") and _KEYRING.exists()) and machine.can_install():
@@ -153,7 +153,7 @@ def ensure_image(spec: DockerSpec, progress: Progress) -> str:
         if not exists(image):
             progress(f"Building {image}. It takes a minute or two, once.")
             try:
-                (_bootstrap if _can_bootstrap(progress) else _build_on_base)(spec, image, progress)
+                (_bootstrap if can_bootstrap(progress) else _build_on_base)(spec, image, progress)
             except ENGINE_ERRORS as error:
                 raise InputError(f"{image} couldn't be built: {explain(error)}") from None
     return image

@@ -1,0 +1,17 @@
+"""Builds the tests' images side by side. A build beside running pools would starve their clocks."""
+
+from chaos.model.errors import InputError
+from chaos.pool.docker.build import can_bootstrap, ensure_image
+from chaos.pool.docker.machine import ensure_engine
+from chaos.pool.live import each
+from chaos.pool.spec import DockerSpec, load_pool
+from tests.existing.farm import PACKAGES
+
+try:
+    ensure_engine(print)
+except InputError as error:
+    print(f"{error}\nThe tests that need Docker will say so.")
+else:
+    can_bootstrap(print)  # only one apt-get can run at a time
+    specs = [load_pool("default").docker, load_pool("next").docker, DockerSpec(packages=PACKAGES)]
+    each(lambda spec: ensure_image(spec, lambda line: line.startswith(" ") or print(line)), specs)
