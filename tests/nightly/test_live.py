@@ -8,7 +8,7 @@ import pytest
 
 from tests.command import chaos
 
-pytestmark = pytest.mark.pool
+pytestmark = [pytest.mark.pool, pytest.mark.xdist_group("heal")]  # nightly heals first
 
 CASE = "baseline[vanilla]"
 ONE_JOB, FAILING = [CASE, "-p", "jobs=1"], [CASE, "-p", "jobs=1", "-p", "exit_code=1"]
