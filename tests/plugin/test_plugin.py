@@ -1,6 +1,7 @@
 """The installed plugin, in a pytest of its own."""
 
 import json
+import os
 import subprocess
 import sys
 import textwrap
@@ -17,7 +18,10 @@ def pytest_in(folder, *words, **files):
     for name, text in files.items():
         (folder / f"{name}.py").write_text(textwrap.dedent(text))
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "--strict-markers", *words]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False, timeout=3000)
+    env = os.environ | {"PYTEST_ADDOPTS": ""}  # the outer run's options would change the output
+    done = subprocess.run(
+        command, cwd=folder, env=env, capture_output=True, text=True, check=False, timeout=3000
+    )
     return done.returncode, done.stdout + done.stderr
 
 
