@@ -16,7 +16,7 @@ SIX_FAULTS = """
         faults.Suspend(when=calm, until=when.after(10)),
         faults.KillDaemon("procd", nodes.of_step(3), when=when.now()),
         faults.FreezeDaemon("collector", when=when.now(), until=when.after(3)),
-        faults.PauseNode(nodes.manager(), when=when.step_undone(5), until=when.after(3)),
+        faults.Remove(nodes.of_step(3), when=when.step_undone(3).then(when.after(5))),
     ])
 """
 
@@ -44,7 +44,11 @@ def test_shrink_finds_the_suspend_bug_among_six_faults(tmp_path, run_source):
     done = chaos("shrink", first.folder, "--signature", "processes/stopped_process_left", "--out", out)
     assert done.returncode == 0, done.stdout
     ran = run(tmp_path / "again", out / "shrunk.py")
-    assert [fault["kind"] for fault in ran.result["cases"][0]["faults"]] == ["suspend", "kill_daemon"]
+    assert [fault["kind"] for fault in ran.result["cases"][0]["faults"]] == [
+        "suspend",
+        "kill_daemon",
+        "remove",
+    ]
     assert "processes/stopped_process_left" in ran.findings("error")
     report = (out / "shrunk.md").read_text()
     assert report.index("condor_suspend") < report.index("condor_procd") < report.index("condor_continue")
