@@ -52,6 +52,10 @@ def test_only_what_the_same_signature_needs_is_kept_and_steps_are_renumbered():
     assert case.pool == PoolChange(run_accounts=False)
 
 
+def test_the_fewest_steps_are_also_kept_with_their_own_triggers():
+    assert [step.when for step in shrunk(has_the_bug).as_timed.steps] == [when.jobs_running(), when.now()]
+
+
 def test_a_failure_that_comes_by_chance_still_shrinks():
     results = [shrunk(lambda case, d=Random(n): has_the_bug(case) and d.random() < 0.6) for n in range(40)]  # noqa: B008
     assert all(has_the_bug(result.case) for result in results)

@@ -39,6 +39,15 @@ def test_replay_counts_the_same_failure(tmp_path):
 
 
 @pytest.mark.matrix
+def test_shrink_drops_a_fault_that_does_not_matter(tmp_path, run_source):
+    first = run_source("experiment = Experiment([workloads.Vanilla(1, exit_code=1)], [faults.Vacate()])")
+    done = chaos("shrink", first.folder, "--out", tmp_path / "shrunk")
+    assert done.returncode == 0, done.stdout
+    assert "1 steps became 0. It recurred on a real clock." in done.stdout
+    assert "condor_submit vanilla.sub" in (tmp_path / "shrunk/shrunk.md").read_text()
+
+
+@pytest.mark.matrix
 def test_shrink_finds_the_suspend_bug_among_six_faults(tmp_path, run_source):
     first, out = run_source(SIX_FAULTS), tmp_path / "shrunk"
     done = chaos("shrink", first.folder, "--signature", "processes/stopped_process_left", "--out", out)

@@ -61,22 +61,23 @@ def shrink(
         if not shrunk.recurred:
             console.print("It didn't recur, so there is nothing to shrink. Try it with: replay --repeat 10")
             raise typer.Exit(ExitStatus.LEFT_BEHIND if trials.left_behind else ExitStatus.INCONCLUSIVE)
-        summary = errors_of(recorded.result)[kept].summary
-        text = experiment_file(shrunk.case, f"Shrunk from {recorded.result.id}, which showed: {summary}")
-        (folder / EXPERIMENT_FILE).write_text(text, encoding="utf-8")
-        console.print(f"\n{text}\nRunning it on a real clock.")
-        real = spec.clock == 1 or any(
-            kept in errors_of(trials([shrunk.case], clock=1)[0]) for _ in range(_REAL_CLOCK_TRIES)
-        )
+        console.print("Running it on a real clock.")
+        tries = [shrunk.case, *[shrunk.as_timed] * (_REAL_CLOCK_TRIES - 1)]
+        confirmed = (one for one in tries if spec.clock == 1 or kept in errors_of(trials([one], clock=1)[0]))
+        real = next(confirmed, None)
+    smallest, summary = real or shrunk.case, errors_of(recorded.result)[kept].summary
+    text = experiment_file(smallest, f"Shrunk from {recorded.result.id}, which showed: {summary}")
+    (folder / EXPERIMENT_FILE).write_text(text, encoding="utf-8")
+    console.print(f"\n{text}")
     standing = (
         "It recurred on a real clock."
         if real
         else f"It recurred at {spec.clock}x but not on a real clock, so don't count it as HTCondor's yet."
     )
-    report = bug_report(shrunk.case, kept, *trials.latest_failure(shrunk.case, kept), standing)
+    report = bug_report(smallest, kept, *trials.latest_failure(smallest, kept), standing)
     (folder / REPORT_FILE).write_text(report, encoding="utf-8")
     early = "" if shrunk.complete else " Shrinking stopped early, so it may not be the smallest."
-    console.print(f"{len(original.steps)} steps became {len(shrunk.case.steps)}. {standing}{early}")
+    console.print(f"{len(original.steps)} steps became {len(smallest.steps)}. {standing}{early}")
     console.print(f"  run it:     htcondor-chaos run {folder / EXPERIMENT_FILE} --pool {spec.source}")
     console.print(f"  bug report: {folder / REPORT_FILE}")
     status = ExitStatus.PASS if real else ExitStatus.INCONCLUSIVE

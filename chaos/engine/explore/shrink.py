@@ -23,6 +23,8 @@ _RISK = 0.1
 @dataclass(frozen=True)
 class Shrunk:
     case: Case
+    as_timed: Case
+    """With as few steps, but with the original's triggers. Plain ones may turn an order into a race."""
     recurred: int
     """Out of FIRST_TRIES runs of the original."""
     complete: bool
@@ -48,16 +50,18 @@ class Shrinker:
     def shrink(self) -> Shrunk:
         recurred = sum(self._recur([self._case] * FIRST_TRIES))
         self._say(f"The plan as recorded failed the same way {recurred} of {FIRST_TRIES} times.")
+        as_timed = self._case
         if recurred:
             miss = 1 - recurred / FIRST_TRIES
             self._tries = min(_MOST_TRIES, math.ceil(math.log(_RISK, miss))) if miss else 1
             # A part may become needless once another has gone.
             while self._make([edit for edit in removals(self._case) if edit not in self._made]):
                 pass
+            as_timed = apply(self._case, self._made) or self._case
             details = simplifications(self._case, self._made)
             if details and not self._together(details):
                 self._make(details)
-        return Shrunk(apply(self._case, self._made) or self._case, recurred, self._complete)
+        return Shrunk(apply(self._case, self._made) or self._case, as_timed, recurred, self._complete)
 
     def _recur(self, cases: Sequence[Case]) -> list[bool]:
         return [self._signature in errors_of(result) for result in self._trial(cases)]
