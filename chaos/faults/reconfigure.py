@@ -23,14 +23,19 @@ def _file(target: Target) -> str:
     return target.node.host.path(folder, f"zzzzz-{target.name}")
 
 
+def _command(daemon: str) -> tuple[str, ...]:
+    # The tool can't find a negotiator, so its master passes the order on.
+    return "condor_reconfig", "-daemon", "master" if daemon == "negotiator" else daemon
+
+
 def _undo(target: Target, daemon: str) -> list[Undo]:
     removal = Undo(target.node.name, target.node.host.remove(_file(target)))
-    return [removal, target.undo_by("condor_reconfig", "-daemon", daemon)]
+    return [removal, target.undo_by(*_command(daemon))]
 
 
 def _apply(target: Target, daemon: str, config: str) -> None:
     target.node.host.write(_file(target), f"{config}\n".encode())
-    target.run("condor_reconfig", "-daemon", daemon)
+    target.run(*_command(daemon))
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,7 @@ class Reconfigure(DaemonFault):
 
     def by_hand(self) -> Sequence[str]:
         added = f"  # after adding: {'; '.join(self.config.splitlines())}" if self.config else ""
-        return [f"condor_reconfig -daemon {self.daemon}{added}"]
+        return [" ".join(_command(self.daemon)) + added]
 
 
 @dataclass(frozen=True)

@@ -186,7 +186,9 @@ class Ledger:
             if not job.end or (submitted and latest and submitted.since(latest) <= _LATE_SUBMIT):
                 job.submit = b"" if job.end else event
                 return
-        if job and job.submit == event:
+        # A schedd that dies just after materializing a job makes it again.
+        remade = job and job.last == job.submit and _key(job.ids[0], CLUSTER) in self.jobs
+        if job and (job.submit == event or remade):
             self._odd("repeated_submit", job, line, event)
             return
         self.jobs[key] = Job(key, event, event, line)

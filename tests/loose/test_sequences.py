@@ -91,3 +91,14 @@ def test_output_that_is_refused_after_a_reconnection_fails(diagnose, codes, expe
     )
     log = w.log(w.life(1, (0, 1, *codes))) + error + w.log(w.life(1, (4, 1, 5)))
     assert [found.code for found in diagnose(log)] == expected
+
+
+@pytest.mark.parametrize(("factory", "verdict"), [(True, "pass"), (False, "inconclusive")])
+def test_a_job_that_a_restarted_schedd_materializes_again_is_one_job(diagnose, factory, verdict):
+    opened = b"035 (001.-01.000) 2025-02-19 21:00:00 Cluster submitted from host: <127.0.0.1:9618>\n...\n"
+    first = b"000 (001.000.000) 2025-02-19 21:00:01 Job submitted from host: <127.0.0.1:9618>\n...\n"
+    closed = (
+        b"036 (001.-01.000) 2025-02-19 22:00:00 Cluster removed\n\tMaterialized 1 jobs from 1 items.\n...\n"
+    )
+    log = first + w.log(w.life(1))
+    assert verdict_of(diagnose(opened + log + closed if factory else log)) == verdict
