@@ -20,7 +20,8 @@ _COMMANDS = {
     "pause_node": ("pause", "state"),
 }
 _GUARDED = {"condor_schedd": "schedd", "condor_collector": "manager", "condor_negotiator": "manager"}
-_STARTER_SECONDS = 5
+_STARTER_SECONDS = 60
+"""The canary's own starter may still be leaving, and on Windows it deletes a profile first."""
 
 
 def _roles(node: Node) -> set[Role]:
