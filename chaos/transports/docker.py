@@ -70,6 +70,7 @@ class _ExecChannel:
         self._stream = stream  # owns the connection
         self._socket: socket.socket = getattr(stream, "_sock", stream)
         self._buffer = bytearray()
+        self._closing = threading.Lock()
         self.stderr = b""
 
     def send(self, data: bytes, *, timeout: float) -> None:
@@ -118,6 +119,9 @@ class _ExecChannel:
         return self.stderr[-2000:].decode(errors="replace")
 
     def close(self) -> None:
+        # The shutdown wakes the reading thread, which closes too. Only one may close the response.
+        if not self._closing.acquire(blocking=False):
+            return
         with contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
         with contextlib.suppress(OSError, AttributeError):
