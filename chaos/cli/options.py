@@ -51,6 +51,7 @@ Jobs = Annotated[
         "--jobs", metavar="N", min=1, max=64, help="Cases side by side. Default: what the cores can carry."
     ),
 ]
+DryRun = Annotated[bool, Option("--dry-run", help="Print the plan and start nothing.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Don't ask before touching existing machines.")]
 Budget = Annotated[

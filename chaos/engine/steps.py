@@ -1,6 +1,5 @@
 """Injects a case's faults in order, and undoes each when its time has come."""
 
-import random
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -8,6 +7,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from chaos.engine import lag
+from chaos.engine.aiming import Aiming, eligible
 from chaos.engine.observer import Observer
 from chaos.engine.probing import take_snapshot
 from chaos.engine.recorder import Recorder
@@ -15,14 +15,14 @@ from chaos.engine.work import Work
 from chaos.faults.base import Fault, Target
 from chaos.hosts.base import POWER_ON, Undo
 from chaos.model import stored
-from chaos.model.case import FaultRecord, Role
-from chaos.model.errors import PoolError, Unsupported
+from chaos.model.case import FaultRecord
+from chaos.model.errors import PoolError
 from chaos.model.events import Code
 from chaos.model.evidence import snapshot_file
 from chaos.model.excuses import Effect
 from chaos.pool.forming import holds_within
 from chaos.pool.journal import Journal, carry_out
-from chaos.pool.live import Node, Pool
+from chaos.pool.live import Pool
 from chaos.scenario.situation import Situation
 from chaos.scenario.when import Trigger, Wait, victims_requeued, victims_rerun
 
@@ -52,7 +52,7 @@ class Steps:
     def __init__(self, pool: Pool, recorder: Recorder, observer: Observer, work: Work, seed: str) -> None:
         self.journal = Journal(pool.journal_file(recorder.folder))
         self._pool, self._recorder, self._observer, self._work = pool, recorder, observer, work
-        self._seed = seed
+        self._aiming = Aiming(pool, recorder, work, self._situation, seed)
         self._pending: deque[tuple[int, Fault]] = deque()
         self._active: list[_Injection] = []
         self._landed: dict[int, float] = {}
@@ -60,29 +60,12 @@ class Steps:
     def schedule(self, faults: Sequence[Fault]) -> None:
         """Recorded at once, so that a fault that is never injected rules out a pass."""
         for fault in faults:
-            self._pool.expect(fault.kind, self._eligible(fault))
+            self._pool.expect(fault.kind, eligible(self._pool, fault))
         known = self._recorder.record.faults
         numbered = list(enumerate(faults, len(known) + 1))
         self._recorder.update(faults=(*known, *(FaultRecord(step, f.kind, str(f)) for step, f in numbered)))
         self._pending.extend(numbered)
         self._observer.reads_slots |= any(f.when.reads_slots or f.until.reads_slots for f in faults)
-
-    def _eligible(self, fault: Fault) -> list[str]:
-        """The nodes that the fault could ever hit. Raises Unsupported if there are none."""
-        selector, names = fault.selector, []
-        reason = Unsupported(f"the pool has no node for {fault}")
-        for node in self._pool.nodes:
-            if selector.role in (None, *node.roles) and selector.name in (None, node.name):
-                try:
-                    fault.for_node(node).require(node)
-                    self._pool.permit(fault.kind, node)
-                except Unsupported as error:
-                    reason = error
-                else:
-                    names.append(node.name)
-        if not names:
-            raise reason
-        return names
 
     def _situation(self) -> Situation:
         return self._observer.situation([fault for fault in self._recorder.record.faults if fault.confirmed])
@@ -126,46 +109,11 @@ class Steps:
 
     def _try_next(self, wait: Wait) -> bool:
         step, fault = self._pending[0]
-        if not self.holds(fault.when, wait) or not (target := self._aim(step, fault)):
+        if not self.holds(fault.when, wait) or not (target := self._aiming.target(step, fault, self._away())):
             return False
         self._pending.popleft()
         self._inject(step, fault.for_node(target.node), target)
         return True
-
-    def _aim(self, step: int, fault: Fault) -> Target | None:
-        situation = self._situation()
-        possible = set(self._eligible(fault)) - self._away()
-        candidates = [
-            self._pool.node(name) for name in fault.selector.candidates(situation) if name in possible
-        ]
-        random.Random(f"{self._seed}/{step}").shuffle(candidates)
-        allowed = (node for node in candidates if not self._refused(step, fault, node))
-        return next(filter(None, (self._aim_at(node, step, fault, situation) for node in allowed)), None)
-
-    def _aim_at(self, node: Node, step: int, fault: Fault, situation: Situation) -> Target | None:
-        if Role.EXECUTE in node.roles and Role.SUBMIT not in node.roles:
-            victims = self._work.on_node(node.name, situation, any_state=fault.selector.claimed)
-        else:
-            victims = self._work.live(situation)
-        # A fault aimed at an idle node on purpose still needs work to be going on elsewhere.
-        if not victims and not (fault.selector.busy is False and self._work.live(situation)):
-            return None
-        name = f"chaos_{self._pool.tag}_{step}"
-        target = Target(self._pool, node, name, victims, self._situation, self._work.job_logs)
-        try:
-            if not (fault.selector.claimed or self._work.profiles_marked(node, victims)):
-                return None
-            return (
-                target if fault.for_node(node).aim(target) and not self._refused(step, fault, node) else None
-            )
-        except PoolError as error:
-            self._recorder.fault(step, effect=str(error))
-            return None
-
-    def _refused(self, step: int, fault: Fault, node: Node) -> bool:
-        if reason := self._pool.refusal(fault.kind, node):
-            self._recorder.fault(step, effect=reason)
-        return bool(reason)
 
     def _inject(self, step: int, fault: Fault, target: Target) -> None:
         undo, clock = tuple(fault.undo(target)), self._pool.clock

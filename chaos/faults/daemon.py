@@ -38,7 +38,7 @@ _REAPING_SECONDS = 60
 
 @dataclass(frozen=True)
 class DaemonFault(Fault):
-    """Without `node`, it hits the daemon where it usually runs. It hits all shadows or starters of ours ."""
+    """Without `node`, it hits the daemon where it usually runs. It hits all shadows or starters of ours."""
 
     daemons: ClassVar[Iterable[str]] = _HOMES
     daemon: str

@@ -16,7 +16,7 @@ _OURS = re.compile(r"(My\.Chaos|requirements|arguments|executable|transfer_|requ
 
 
 def _block(text: str) -> str:
-    return "\n".join(["", *(f"    {line}" for line in text.splitlines()), ""])
+    return "\n".join(["", *(f"    {line}".rstrip() for line in text.splitlines()), ""])
 
 
 def _submissions(case: Case) -> Iterator[str]:

@@ -1,11 +1,12 @@
 """`htcondor-chaos explore`."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from chaos.cli import options, signals
-from chaos.cli.commands.run import command_line
+from chaos.cli import options
+from chaos.cli.running import command_line, run_cases
 from chaos.model import stored
 from chaos.model.errors import InputError
 
@@ -25,10 +26,9 @@ def explore(
     """Search for failures with plans drawn from a seed."""
     from chaos.engine.explore.search import Search, first_plans
     from chaos.engine.explore.signatures import SIGNATURES_FILE, SIGNATURES_FORMAT, group
-    from chaos.engine.runner import Run, RunOptions, new_run_folder
+    from chaos.engine.runner import RunOptions
     from chaos.pool.spec import load_pool
-    from chaos.report.console import ConsoleProgress, new_console, print_signatures, print_verdict
-    from chaos.report.files import write_reports
+    from chaos.report.console import new_console, print_signatures, print_verdict
 
     spec = load_pool(pool, clock=clock)
     if spec.hosts:
@@ -37,15 +37,10 @@ def explore(
         print(*first_plans(seed), sep="\n\n")
         return
     console, settings = new_console(), RunOptions(seed, timeout, jobs, command=command_line())
-    with ConsoleProgress(console, quiet=True) as progress:
-        with signals.raising():
-            prepared = Run(spec, settings, progress)
-        folder = new_run_folder("explore", out)
-        with signals.setting(settings.interrupt):
-            result = prepared.execute([], folder, more=Search(seed, budget, folder))
-            groups = group(result.cases)
-            stored.save(folder / SIGNATURES_FILE, {"format": SIGNATURES_FORMAT, "signatures": groups})
-            write_reports(folder, result)
+    search = partial(Search, seed, budget)
+    result, folder = run_cases(spec, [], settings, label="explore", out=out, search=search)
+    groups = group(result.cases)
+    stored.save(folder / SIGNATURES_FILE, {"format": SIGNATURES_FORMAT, "signatures": groups})
     print_signatures(console, groups, folder)
     print_verdict(console, result, folder)
     raise typer.Exit(result.exit_status)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from chaos.cli import completion, consent, options, signals
-from chaos.cli.commands.run import command_line
+from chaos.cli.running import command_line
 from chaos.model.errors import InputError
 
 ACCEPTED_FILE = Path("accepted.toml")

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from chaos.cli import consent, options, signals
-from chaos.cli.commands.run import command_line
+from chaos.cli import options
+from chaos.cli.running import command_line, run_cases
 
 
 def replay(
@@ -23,24 +23,15 @@ def replay(
     """Run the recorded plans of a run's failed cases again, and count how often they fail the same way."""
     from chaos.engine.explore.recorded import recorded_cases
     from chaos.engine.explore.signatures import errors_of
-    from chaos.engine.runner import Run, RunOptions, new_run_folder
-    from chaos.report.console import ConsoleProgress, new_console, print_verdict
-    from chaos.report.files import write_reports
+    from chaos.engine.runner import RunOptions
+    from chaos.report.console import new_console, print_verdict
 
     recorded = recorded_cases(run, case)
     # A case that needs real time records a rate of 1, which says nothing of the others.
     spec = max(recorded, key=lambda one: one.evidence.case.clock).pool(pool, clock)
     cases = [replace(one.planned(), repetition=n + 1) for one in recorded for n in range(repeat)]
     console, settings = new_console(), RunOptions(recorded[0].run.seed, timeout, jobs, command=command_line())
-    with ConsoleProgress(console) as progress:
-        with signals.raising():
-            prepared = Run(spec, settings, progress)
-        if prepared.shared:
-            consent.ask(spec.name, [*consent.terms(spec), *cases], yes=yes)
-        folder = new_run_folder("replay", out)
-        with signals.setting(settings.interrupt):
-            result = prepared.execute(cases, folder)
-            write_reports(folder, result)
+    result, folder = run_cases(spec, cases, settings, label="replay", out=out, yes=yes)
     for one in recorded:
         again = [other for other in result.cases if other.id == one.result.id]
         console.print(f"\n{one.result.id}, at {spec.clock}x on {spec.name}:")

@@ -1,24 +1,12 @@
 """`htcondor-chaos run`."""
 
 import re
-import shlex
-import sys
 from typing import Annotated
 
 import typer
 
-from chaos.cli import completion, consent, options, signals
-
-
-def command_line() -> str:
-    """This command, without the folder that it has now filled."""
-    words, rest = [], iter(sys.argv[1:])
-    for word in rest:
-        if word == "--out":
-            next(rest, None)
-        elif not word.startswith("--out="):
-            words.append(word)
-    return shlex.join(["htcondor-chaos", *words])
+from chaos.cli import completion, consent, options
+from chaos.cli.running import command_line, run_cases
 
 
 def run(
@@ -42,7 +30,7 @@ def run(
     repeat: Annotated[int, typer.Option(metavar="N", min=1, max=10_000, help="Run each case N times.")] = 1,
     jobs: options.Jobs = None,
     shard: Annotated[str | None, typer.Option(metavar="I/N", help="Run only the Ith of N shares.")] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan and start nothing.")] = False,
+    dry_run: options.DryRun = False,
     keep: Annotated[bool, typer.Option("--keep", help="Leave each case's pool up afterwards.")] = False,
     yes: options.Yes = False,
 ) -> None:
@@ -57,21 +45,13 @@ def run(
         print("\n".join(head), *cases, sep="\n\n")
         return
 
-    from chaos.engine.runner import Run, RunOptions, new_run_folder
-    from chaos.report.console import ConsoleProgress, new_console, print_run
-    from chaos.report.files import write_reports
+    from chaos.engine.runner import RunOptions
+    from chaos.report.console import new_console, print_run
 
-    console = new_console()
+    label = re.sub(r"\W+", "-", experiments[0].rpartition("/")[2]).strip("-")[:40]
     settings = RunOptions(seed, timeout, jobs, keep, command_line())
-    with ConsoleProgress(console) as progress:
-        with signals.raising():
-            prepared = Run(spec, settings, progress)
-        if prepared.shared:
-            consent.ask(spec.name, [*consent.terms(spec), *cases], yes=yes)
-        folder = new_run_folder(re.sub(r"\W+", "-", experiments[0].rpartition("/")[2]).strip("-")[:40], out)
-        with signals.setting(settings.interrupt):
-            result = prepared.execute(cases, folder)
-            write_reports(folder, result)
+    result, folder = run_cases(spec, cases, settings, label=label, out=out, yes=yes)
+    console = new_console()
     print_run(console, result, folder)
     if keep:
         console.print("  kept:   htcondor-chaos shell to look inside, htcondor-chaos down to remove")

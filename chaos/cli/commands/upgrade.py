@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from chaos.cli import completion, consent, options, signals
-from chaos.cli.commands.run import command_line
+from chaos.cli.running import command_line
 from chaos.model.errors import InputError
 from chaos.model.results import ExitStatus
 
@@ -73,7 +73,7 @@ def upgrade(
     timers: options.Timers = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan and start nothing.")] = False,
+    dry_run: options.DryRun = False,
     yes: options.Yes = False,
 ) -> None:
     """Find out what an upgrade of HTCondor changes for your pool."""
