@@ -16,6 +16,7 @@ from chaos.model.events import Code, Event
 from chaos.model.evidence import Evidence
 from chaos.model.excuses import Effect
 from chaos.model.findings import Finding, Proof, Severity, doubt
+from chaos.model.snapshot import JobStatus
 
 _STARTS = (Code.SUBMIT, Code.CLUSTER_SUBMIT, Code.PRE_SKIP)
 
@@ -30,13 +31,14 @@ class _Node:
     end: Event | None = None
     """The event that decided its last try: a POST script's if it has one."""
     unended: set[str] = field(default_factory=set)
+    rescued: bool = False
+    """It succeeded in an earlier run of DAGMan, and has no events in this one."""
 
     @property
     def succeeded(self) -> bool:
         end = self.end
-        return not self.unended and bool(
-            end and (end.code == Code.PRE_SKIP or "(return value 0)" in end.text)
-        )
+        ended_well = bool(end and (end.code == Code.PRE_SKIP or "(return value 0)" in end.text))
+        return self.rescued or (ended_well and not self.unended)
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
@@ -92,7 +94,10 @@ def _disturbed(run: RunLogs, job: str) -> bool:
 def _nodes(run: RunLogs, dag: DagRecord) -> dict[str, _Node]:
     nodes: dict[str, _Node] = defaultdict(_Node)
     names = {ad["ClusterId"]: ad["DAGNodeName"] for ad in run.history.values() if "DAGNodeName" in ad}
+    earlier = run.before_rescue(dag)
     for event in read_events(run.evidence.folder / dag.nodes_log):
+        if event.job in earlier:
+            continue
         if name := event.dag_node:
             names[event.cluster] = name
         if event.cluster not in names:
@@ -113,6 +118,9 @@ def _nodes(run: RunLogs, dag: DagRecord) -> dict[str, _Node]:
             node.end = node.end if failed else event
         elif event.code in (Code.POST_SCRIPT_TERMINATED, Code.PRE_SKIP):
             node.end = event
+    for ad in earlier.values():
+        node = nodes[ad["DAGNodeName"]]
+        node.rescued |= not node.start and ad["JobStatus"] == JobStatus.COMPLETED and ad.get("ExitCode") == 0
     return nodes
 
 
@@ -123,7 +131,8 @@ def _proof(dag: DagRecord, event: Event) -> Proof:
 def _order(run: RunLogs, dag: DagRecord, nodes: dict[str, _Node]) -> Iterator[Finding]:
     for parent, child in dag.edges:
         start, before = nodes[child].start, nodes[parent]
-        if start is None or (before.succeeded and before.end and before.end.line < start.line):
+        in_time = before.succeeded and before.end and start and before.end.line < start.line
+        if start is None or in_time or before.rescued:
             continue
         if not before.end and run.may_lose_events(None, None, None):
             continue

@@ -45,13 +45,16 @@ def _submission(run: RunLogs, submission: Submission) -> Iterator[Finding]:
     tries = defaultdict(list)
     for story in told:
         tries[story.file, story.dag_node or story.job].append(story)
-    cut_short = set()
+    # The schedd removes the nodes of a DAGMan that has left the queue, and the rest never start.
+    abandoned = any(story.job == dagman and _ended_by_a_fault(run, story) for story in told)
+    ended = {story.dag_node for story in told if story.of(Code.TERMINATED)}
+    cut_short = {task for task in submission.tasks if abandoned and task not in ended}
     for *earlier, last in tries.values():
         for story in (*earlier, last):
             if story.job != dagman:
                 yield from _starts(run.evidence, story)
             yield from _holds(run, story)
-        if _excused_end(run, last):
+        if _excused_end(run, last) or (abandoned and last.of(Code.ABORTED)):
             cut_short.add(last.dag_node or last.job)
         # In a user's DAG a POST script may redeem a node, so DAGMan's status decides.
         elif last.job != dagman and (submission.tasks or not submission.dag):
@@ -61,6 +64,12 @@ def _submission(run: RunLogs, submission: Submission) -> Iterator[Finding]:
             yield from _result(story)
     if submission.tasks and not any(job.startswith(f"{submission.cluster}.") for job in run.queue or ()):
         yield from _tokens(run, submission, cut_short, {s.dag_node or s.job for s in told if s.failure})
+
+
+def _ended_by_a_fault(run: RunLogs, story: Story) -> bool:
+    """One that was aimed at this very job."""
+    excuses = run.evidence.excuses(Effect.JOB_FAILURE)
+    return bool(story.failure) and any(excuse.job == story.job for excuse in excuses)
 
 
 def _excused_end(run: RunLogs, story: Story) -> bool:

@@ -18,6 +18,7 @@ from chaos.checks import (
     scratch,
 )
 from chaos.checks.lag import allow_for_lag
+from chaos.checks.recognition import recognise
 from chaos.model.evidence import Evidence
 from chaos.model.findings import Finding, Severity, doubt
 
@@ -73,6 +74,6 @@ def judge(evidence: Evidence) -> list[Finding]:
         findings.append(doubt("evidence", "nothing_submitted", "No job was submitted."))
     order = list(Severity)
     return sorted(
-        allow_for_lag(findings, evidence),
+        allow_for_lag(list(recognise(findings, evidence)), evidence),
         key=lambda found: (order.index(found.severity), not found.inconclusive),
     )

@@ -1,11 +1,11 @@
 """A pool that was kept from running meets timeouts that are the harness's doing, not HTCondor's."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from chaos.model.case import Role
-from chaos.model.evidence import Evidence, log_folder
+from chaos.checks.dedicated_claims import CHECK_DELAY, missed_check
+from chaos.checks.run_logs import RunLogs
+from chaos.model.evidence import Evidence
 from chaos.model.findings import Finding, Severity, doubt
 
 HARMLESS = 2.0
@@ -14,25 +14,11 @@ STARVED = 5.0
 """From here on, nothing that the run shows can be trusted."""
 
 
-_PARALLEL_END = re.compile(
-    rb"(\d\d):(\d\d):(\d\d)\S* (?:\S+ )?(In DedicatedScheduler::reaper|DedicatedScheduler::deallocMatchRec)"
-)
-_CLAIM_CHECK_DELAY = 2
-
-
 def _outran_the_dedicated_scheduler(evidence: Evidence) -> bool:
-    """It looks for unused claims 2 s after a parallel job ends, and never again if it was busy until then.
-
-    That is HTCondor's fault if the work took as long in real time, and the accelerated clock's if not.
-    """
-    began = took = 0
-    for node in evidence.nodes(Role.SUBMIT):
-        path = log_folder(evidence.folder, node.name) / "SchedLog"
-        for *stamp, what in _PARALLEL_END.findall(path.read_bytes() if path.is_file() else b""):
-            time = int(stamp[0]) * 3600 + int(stamp[1]) * 60 + int(stamp[2])
-            began = time if what.startswith(b"In") else began
-            took = (time - began) % 86400
-    return _CLAIM_CHECK_DELAY <= took < _CLAIM_CHECK_DELAY * evidence.case.clock
+    """A missed check is HTCondor's fault only if the work would have taken that long on a real clock too."""
+    clock = evidence.case.clock
+    # One second is enough: a line is stamped before the claim's own time is taken.
+    return clock > 1 and 1 <= missed_check(RunLogs(evidence)) < CHECK_DELAY * clock
 
 
 def allow_for_lag(findings: Sequence[Finding], evidence: Evidence) -> list[Finding]:

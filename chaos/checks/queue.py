@@ -7,7 +7,7 @@ from chaos.checks.snapshots import failure
 from chaos.model.case import Ending, Role
 from chaos.model.evidence import Evidence
 from chaos.model.findings import Finding, Severity, doubt
-from chaos.model.snapshot import PARALLEL_UNIVERSE, SCHEDULER_UNIVERSE, Ad, JobStatus, job_id
+from chaos.model.snapshot import SCHEDULER_UNIVERSE, Ad, JobStatus, job_id
 
 CHECK = "jobs"
 _NEEDS_A_SHADOW = (JobStatus.RUNNING, JobStatus.SUSPENDED)
@@ -29,13 +29,20 @@ def _no_shadow(evidence: Evidence) -> bool:
     return all(s and s.processes and all(p.name != "condor_shadow" for p in s.processes) for s in states)
 
 
+def _may_fit_no_slot(evidence: Evidence, ad: Ad) -> bool:
+    own_file = not any(submission.tasks for submission in evidence.case.submissions)
+    rejected = str(ad.get("LastRejMatchReason", "")).startswith("no match found")
+    return not ad.get("NumShadowStarts") and (own_file or rejected)
+
+
 def _unfinished(evidence: Evidence, ad: Ad) -> Finding:
     case, job, status = evidence.case, job_id(ad), JobStatus(ad["JobStatus"])
     state = status.name.lower().replace("_", " ")
 
     def error(code: str, summary: str, advice: str, bug: str | None = None) -> Finding:
+        timing = not code.endswith("without_shadow")
         return Finding(
-            CHECK, Severity.ERROR, code, summary, job=job, advice=advice, known_bug=bug, timing=not bug
+            CHECK, Severity.ERROR, code, summary, job=job, advice=advice, known_bug=bug, timing=timing
         )
 
     expired = case.ending is Ending.TIMERS_EXPIRED or (case.ending is Ending.DRAINED and case.settled)
@@ -47,14 +54,12 @@ def _unfinished(evidence: Evidence, ad: Ad) -> Finding:
             CHECK, "unfinished", f"job {job} was still {state} when the harness stopped waiting.", job=job
         )
     if status in _NEEDS_A_SHADOW and _no_shadow(evidence):
-        bug = "known_bugs/parallel_missing_node" if ad["JobUniverse"] == PARALLEL_UNIVERSE else None
-        bug = "known_bugs/suspended_without_shadow" if status is JobStatus.SUSPENDED else bug
+        bug = "known_bugs/suspended_without_shadow" if status is JobStatus.SUSPENDED else None
         advice = "Nothing will ever move it on. condor_hold and condor_release make it idle again."
         return error(
             f"{state}_without_shadow", f"job {job} is {state} in the queue, but has no shadow.", advice, bug
         )
-    own_file = not any(submission.tasks for submission in case.submissions)
-    if status is JobStatus.IDLE and (case.shared or (own_file and not ad.get("NumShadowStarts"))):
+    if status is JobStatus.IDLE and (case.shared or _may_fit_no_slot(evidence, ad)):
         summary = f"job {job} stayed idle. Does the pool have a free slot that meets its requirements?"
         return doubt(CHECK, "never_matched", summary, job=job)
     summary = f"job {job} is still {state}, and every timer that could move it on has expired."

@@ -10,7 +10,7 @@ from chaos.logs.ledger import Ledger
 from chaos.logs.reader import Log, read_file
 from chaos.logs.stamps import Stamp
 from chaos.logs.witness import Witness
-from chaos.model.case import NodeRecord, Role, Submission
+from chaos.model.case import DagRecord, NodeRecord, Role, Submission
 from chaos.model.evidence import Evidence, log_folder
 from chaos.model.excuses import LOG_RESOLUTION, Effect
 from chaos.model.snapshot import Ad, job_id
@@ -42,6 +42,11 @@ class RunLogs:
         files = self._find(log_folder(self.evidence.folder, node.name), "*")
         return [self.read(name) for name in files if not Path(name).name.startswith("core")]
 
+    @cached_property
+    def sched_log(self) -> bytes:
+        path = log_folder(self.evidence.folder, self.access_point.name) / "SchedLog"
+        return path.read_bytes() if path.is_file() else b""
+
     def event_logs(self, submission: Submission) -> list[str]:
         if submission.dag is None:
             return [submission.event_log]
@@ -66,6 +71,16 @@ class RunLogs:
             | {int(job.partition(".")[0]) for job in (*(self.queue or ()), *self.history)}
             | {job.ids[0] for ledger in ledgers for job in ledger.jobs.values()}
         )
+
+    def before_rescue(self, dag: DagRecord) -> dict[str, Ad]:
+        """The history of node jobs whose events DAGMan has erased since.
+
+        One that exits while its schedd is down is started again, from its rescue file.
+        """
+        truncation = self.read(dag.dagman_out).dagman.truncation
+        time = self.time(truncation.stamp) if truncation else None
+        nodes = ((job, ad) for job, ad in self.history.items() if "DAGNodeName" in ad)
+        return {job: ad for job, ad in nodes if time is not None and ad.get("QDate", time) < time}
 
     def queued(self, job: str) -> bool:
         return job in (self.queue or ())

@@ -51,12 +51,20 @@ def _streaks(deaths: list[Hit]) -> list[list[Hit]]:
     return streaks
 
 
+def _with_causes(hits: list[Hit]) -> Iterator[Hit]:
+    """A parent's report of a death names the bug that the child died of."""
+    bugs = {(h.daemon, h.pid): h.known_bug for h in hits if h.entry.death and h.pid and h.known_bug}
+    for hit in hits:
+        unnamed = hit.entry.death and not hit.known_bug and hit.writer != hit.daemon
+        yield replace(hit, known_bug=bugs.get((hit.daemon, hit.pid))) if unnamed else hit
+
+
 def findings(
     hits: Iterable[Hit], node: str | None = None, time: Callable[[Stamp | None], float | None] | None = None
 ) -> Iterator[Finding]:
     """One finding for each kind of message from each daemon. `time` gives a timestamp's pool time."""
     kinds: dict[object, list[Hit]] = defaultdict(list)
-    for hit in hits:
+    for hit in _with_causes(list(hits)):
         gist = re.sub(r"<[^<>]*>|\S*[/@]\S*|\d+", "", hit.detail[:300])
         kinds[hit.entry.code, hit.entry.severity, hit.daemon, hit.signal, gist, hit.known_bug].append(hit)
     for group in kinds.values():

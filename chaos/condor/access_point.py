@@ -15,7 +15,7 @@ from chaos.transports.base import Result, StreamingTransport
 _JOB = """ClusterId ProcId Owner JobStatus JobUniverse ChaosGated DAGManJobId DAGNodeName
     RemoteHost RemoteHosts LastRemoteHost HoldReason HoldReasonCode LastJobLeaseRenewal JobLeaseDuration
     EnteredCurrentStatus QDate NumJobStarts NumShadowStarts ExitCode ExitBySignal ExitSignal
-    JobCurrentStartDate TransferringInput TransferringOutput""".split()  # noqa: SIM905
+    JobCurrentStartDate LastRejMatchReason TransferringInput TransferringOutput""".split()  # noqa: SIM905
 _ACCOUNTING = """CompletionDate JobStartDate RemoteWallClockTime CommittedTime
     CumulativeSuspensionTime CommittedSuspensionTime TotalSuspensions ActivationDuration
     ActivationExecutionDuration ActivationSetupDuration ActivationTeardownDuration NumJobReconnects

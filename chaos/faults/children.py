@@ -45,27 +45,28 @@ class _WithChildren(Fault):
         """Those of this attempt's processes that are to crash."""
 
     def aim(self, target: Target) -> bool:
-        target.notes["attempts"] = {record["name"] for record in self._attempts(target)}
+        # An earlier step may have given them children already.
+        target.notes["attempts"] = {
+            record["name"]: [*(child["kind"] for child in record["children"]), *self.children]
+            for record in self._attempts(target)
+        }
         return len(target.notes["attempts"]) >= len(target.victims) > 0
 
     def inject(self, target: Target) -> None:
         host = target.node.host
-        for name in target.notes["attempts"]:
-            host.write(
-                host.path(host.state_root, target.pool.tag, "orders", name), " ".join(self.children).encode()
-            )
+        for name, kinds in target.notes["attempts"].items():
+            host.write(host.path(host.state_root, target.pool.tag, "orders", name), " ".join(kinds).encode())
 
     def confirm(self, target: Target) -> str | None:
         """The crash has to wait for the children, so it is sent from here."""
         host = target.node.host
         if not target.processes:
-            records = [
-                record for record in self._attempts(target) if record["name"] in target.notes["attempts"]
-            ]
-            if not records or not all(record["children"] for record in records):
+            ordered = target.notes["attempts"]
+            records = [record for record in self._attempts(target) if record["name"] in ordered]
+            if not records or any(len(one["children"]) < len(ordered[one["name"]]) for one in records):
                 return None
             pids = {pid for record in records for pid in self._pids(record)}
-            target.notes["children"] = sum(len(record["children"]) for record in records)
+            target.notes["children"] = len(records) * len(self.children)
             chosen = [process for process in host.processes() if process.pid in pids]
             target.processes = [process for process in chosen if host.perform(host.signal(process, "SEGV"))]
         if not target.processes or target.surviving():
@@ -82,7 +83,7 @@ class CrashChild(_WithChildren):
     kind: ClassVar[str] = "crash_child"
 
     def _pids(self, record: Mapping[str, Any]) -> list[int]:
-        return [record["children"][0]["pid"]]
+        return [record["children"][-len(self.children)]["pid"]]
 
     def by_hand(self) -> Sequence[str]:
         return [f"kill -SEGV FIRST_CHILD  # of a job with these children: {', '.join(self.children)}"]

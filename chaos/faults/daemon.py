@@ -34,6 +34,8 @@ _OF_ONE_JOB = ("shadow", "starter", "dagman")
 _LISTED = ("master", "schedd", "startd", "collector", "negotiator")
 _REAPING_SECONDS = 60
 """A parent may be busy for this long before it logs its child's death."""
+_CLEANUP_RETRY_SECONDS = 150
+"""SHADOW_MAX_JOB_CLEANUP_RETRIES times SHADOW_JOB_CLEANUP_RETRY_DELAY."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,12 @@ class DaemonFault(Fault):
         if self.daemon == "shadow":
             # The starter lives on until it is told that its claim has a new job or none.
             yield from target.for_victims(Effect.OVERLAP)
+        if self.daemon == "dagman" and sent is signal.SIGSEGV:
+            # Its on_exit_remove asks for no second try after this signal.
+            yield from (target.excuse(Effect.JOB_FAILURE, job=one.job) for one in target.processes if one.job)
+        if self.daemon in ("schedd", "master"):
+            # A shadow that outlives its schedd keeps calling the old address.
+            yield from target.messages("forced_requeue", end=end and end + _CLEANUP_RETRY_SECONDS)
         if self.daemon in ("procd", "master"):
             yield from target.messages("procd_failed", end=end)
         if self.daemon == "master":

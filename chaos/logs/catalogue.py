@@ -238,26 +238,37 @@ CATALOGUE = (
 BY_CODE = {entry.code: entry for entry in CATALOGUE}
 
 _KNOWN_BUGS = (
-    ("assertion", rb"allocations->insert|\(success\).*dedicated_scheduler", "parallel_reconnect_assert"),
-    ("assertion", rb"all_matches->insert|\(success1\).*dedicated_scheduler", "parallel_missing_node"),
-    ("exception", rb"\(File exists\) opening per-job history file", "history_crash_loop"),
-    ("reconnect_refused", b"", "parallel_rank_session"),
-    ("parallel_shadow_assertion", b"", "parallel_lost_starter"),
-    ("procd_register_failed", b"", "multi_startd_procd"),
-    ("procd_family_lost", b"", "suspend_lost_family"),
-    ("exception", b"Fatal error getting process info for the starter", "suspend_lost_family"),
-    ("event_not_written", b"", "dag_lost_event"),
-    ("dag_lost_track", b"", "dag_lost_event"),
-    ("hive_unload_failed", b"", "escaped_child"),
-    ("profile_delete_failed", b"", "escaped_child"),
+    (
+        "assertion",
+        rb"allocations->insert|\(success\).*dedicated_scheduler",
+        "known_bugs/parallel_reconnect_assert",
+    ),
+    (
+        "assertion",
+        rb"all_matches->insert|\(success1\).*dedicated_scheduler",
+        "known_bugs/parallel_missing_node",
+    ),
+    ("assertion", rb"\(daemonCore\).*file_transfer", "known_bugs/v23/starter_exit_in_transfer"),
+    ("crash", b"DedicatedScheduler::spawnJobs", "known_bugs/parallel_missing_proc"),
+    ("crash", b"ProcFamilyClient::", "known_bugs/master_orphans_job"),
+    ("exception", rb"\(File exists\) opening per-job history file", "known_bugs/history_crash_loop"),
+    ("job_queue_cut_short", b"", "races/queue_cut_short"),
+    ("reconnect_refused", b"", "known_bugs/parallel_rank_session"),
+    ("parallel_shadow_assertion", b"", "known_bugs/parallel_lost_starter"),
+    ("procd_register_failed", b"", "known_bugs/multi_startd_procd"),
+    ("procd_family_lost", b"", "known_bugs/suspend_lost_family"),
+    ("exception", b"Fatal error getting process info for the starter", "known_bugs/suspend_lost_family"),
+    ("event_not_written", b"", "known_bugs/dag_lost_event"),
+    ("dag_lost_track", b"", "known_bugs/dag_lost_event"),
+    ("hive_unload_failed", b"", "known_bugs/escaped_child"),
+    ("profile_delete_failed", b"", "known_bugs/escaped_child"),
 )
 
 
 def known_bug(code: str, line: bytes, writer: str | None = None) -> str | None:
-    """The experiment that reproduces this message."""
+    """The bug that this message shows. For a crash, `line` is the function in which it happened."""
     if (code, writer) == ("procd_register_failed", "starter"):
         code = "procd_family_lost"  # the startd could register this starter, so the procd has changed since
-    for known, pattern, experiment in _KNOWN_BUGS:
-        if known == code and re.search(pattern, line):
-            return f"known_bugs/{experiment}"
-    return None
+    return next(
+        (bug for known, pattern, bug in _KNOWN_BUGS if known == code and re.search(pattern, line)), None
+    )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from chaos.logs.catalogue import BY_CODE, CATALOGUE, Entry, known_bug
+from chaos.logs.frames import function_of
 from chaos.logs.lines import text_of
 from chaos.logs.messages import Message, holding
 from chaos.logs.stamps import Stamp
@@ -32,7 +33,7 @@ _SERVES = (
 )
 _NEEDLES = {needle for needle, _, _ in _MATCHERS} | {
     *(b"STARTING UP", b"** PID = ", b"EXITING WITH STATUS", b"Shadow pid ", b" terminated: "),
-    *(b"Started shadow for job", b"universe job with ID:", b" set to execute", b"Sent signal 9 to "),
+    *(b"Started shadow for job", b"universe job with ID:", b" set to execute", b"Sent signal 9 to ", b"(_Z"),
 }
 _HTCONDOR = (b"condor_", b"CONDOR_", b"htcondor[", b"(pid:", b"(D_", b"DaemonCore", b"Shadow pid", b"DAGMan")
 _NATIVE_STAMP = re.compile(rb"\d\d?/\d\d?[/ ]")
@@ -40,6 +41,7 @@ _KILLS = ("child_hung", "starter_slow_to_stop")
 _DEATHS = ("shadow_killed", "starter_killed")
 _SIGKILL = 9
 _SHOWN = 2500
+_MOST_FRAMES = 20
 
 
 def daemon_of_file(name: str) -> str | None:
@@ -130,6 +132,8 @@ class DaemonLog:
             self._master_up &= b"condor_MASTER" not in text
             if message.job and ended[1] in _GONE:
                 self._witness(message.job, "its shadow", message)
+        elif not message.headed and b"(_Z" in text:
+            self._frame(message)
         elif kill := _SHUTDOWN_KILL.search(text):  # so that the jobs can reconnect to the next schedd
             self._killed.add(int(kill["pid"]))
         elif terminated := _TERMINATED.search(text):
@@ -144,6 +148,14 @@ class DaemonLog:
                 self._job = self.served["starter", message.pid or self._pid or 0] = job
             if found.get("status") in _GONE:
                 self._witness(job, "the schedd", message)
+
+    def _frame(self, message: Message) -> None:
+        """The innermost function of a stack dump tells one crash from another."""
+        crash = self.hits[-1] if self.hits else None
+        dumping = crash and crash.entry.code == "crash" and message.line - crash.line <= _MOST_FRAMES
+        if crash and dumping and not crash.detail and (function := function_of(message.text)):
+            bug = known_bug("crash", function.encode())
+            self.hits[-1] = replace(crash, detail=f"in {function}", known_bug=bug)
 
     def _witness(self, job: str, source: str, message: Message) -> None:
         self.gone.append(Witness(job, source, message.stamp, self.file, message.line, message.text[:300]))

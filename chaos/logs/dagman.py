@@ -18,7 +18,7 @@ _PENDING = re.compile(rb"Node (\S+), (?:HT)?Condor ID (\d{1,10}), status STATUS_
 _ENDS = (b"JOB_TERMINATED", b"JOB_ABORTED", b"POST_SCRIPT_TERMINATED")
 _NEEDLES = (
     *(b"DAGMAN) ", b"Event: ULOG_", b"STATUS_SUBMITTED", b"All jobs Completed!", b"ERROR: the following "),
-    *(b"Received SIGUSR1", b"Aborting DAG because", b"no cycle found"),
+    *(b"Received SIGUSR1", b"Aborting DAG because", b"no cycle found", b"truncating log file"),
 )
 
 
@@ -44,6 +44,8 @@ class DagmanLog:
     """Where it says that nodes failed, or that it was told to stop."""
     stuck: Message | None = None
     """Where it gives up on nodes that neither ran nor failed."""
+    truncation: Message | None = None
+    """Where a run after the first, such as one from a rescue file, last emptied the nodes.log."""
     waiting: dict[str, Waited] = field(default_factory=dict)
     """Node jobs whose end it hasn't read."""
     clusters: dict[int, Message | None] = field(default_factory=dict)
@@ -80,6 +82,8 @@ class DagmanLog:
                 self.waiting[f"{cluster}.0"] = Waited(text_of(pending[1]), message, None)
         elif b"All jobs Completed!" in text:
             self.completed = True
+        elif b"truncating log file" in text:
+            self.truncation = message if self.clusters else None
         elif b"no cycle found" in text:
             self.stuck = message
         elif b"DAGMAN) " not in text and b"ULOG_" not in text and b"STATUS_SUBMITTED" not in text:

@@ -56,7 +56,7 @@ class Finding:
     advice: str = ""
     """What it means and what to try."""
     known_bug: str | None = None
-    """The experiment that reproduces it, such as `known_bugs/escaped_child`."""
+    """The experiment that reproduces it, such as `known_bugs/escaped_child`, or else `races/NAME`."""
     inconclusive: bool = False
     """Evidence is missing, so the case can't pass."""
     timing: bool = True
@@ -65,6 +65,12 @@ class Finding:
     @property
     def signature(self) -> str:
         return f"{self.check}/{self.code}"
+
+    @property
+    def race(self) -> str | None:
+        """The name in the track record of a known bug that no experiment reproduces."""
+        folder, _, name = (self.known_bug or "").partition("/")
+        return name if folder == "races" else None
 
 
 def doubt(check: str, code: str, summary: str, *, node: str | None = None, job: str | None = None) -> Finding:

@@ -103,7 +103,9 @@ def print_findings(console: Console, findings: Sequence[Finding]) -> None:
             lines += [(f"{proof.file}:{proof.line}  {proof.text}", "dim") for proof in finding.proofs[:2]]
             if finding.advice and finding.severity is not Severity.NOTE:
                 lines.append((finding.advice, "cyan"))
-            if finding.known_bug:
+            if finding.race:
+                lines.append((f"Known bug; see {finding.race} in docs/known-bugs.md.", "cyan"))
+            elif finding.known_bug:
                 lines.append((f"Known bug; see it with: htcondor-chaos run {finding.known_bug}", "cyan"))
             for text, style in lines:
                 console.print(textwrap.indent(_printable(text), _INDENT), style=style)

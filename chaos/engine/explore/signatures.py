@@ -10,13 +10,14 @@ from chaos.model.results import CaseResult
 
 SIGNATURES_FILE = "signatures.json"
 SIGNATURES_FORMAT = 1
+_VARYING = re.compile(r", \d+ times|<[^<>]*>|\S*[/@]\S*|(?<![\w(])(?<!signal )(?<!status )\d+(\.\d+)?")
 
 
 def signature_of(finding: Finding) -> str:
     """Two assertions, or the deaths of two daemons, are different failures."""
     if finding.check != "daemons" or finding.code == "canary_failed":
         return finding.signature
-    gist = re.sub(r", \d+ times|<[^<>]*>|\S*[/@]\S*|(?<![\w(])\d+(\.\d+)?", "", finding.summary)
+    gist = _VARYING.sub("", finding.summary)
     return f"{finding.signature}: {' '.join(gist.split()).rstrip('.')[:100]}"
 
 
@@ -24,6 +25,10 @@ def errors_of(case: CaseResult) -> dict[str, Finding]:
     """By signature. Those that name a known bug come first."""
     errors = (finding for finding in case.findings if finding.severity is Severity.ERROR)
     return {signature_of(found): found for found in sorted(errors, key=lambda found: not found.known_bug)}
+
+
+def _bugs_of(case: CaseResult) -> set[str]:
+    return {finding.known_bug for finding in errors_of(case).values() if finding.known_bug}
 
 
 @dataclass(frozen=True)
@@ -44,10 +49,11 @@ def group(cases: Iterable[CaseResult]) -> list[Group]:
             seen[signature].append((case, finding))
     groups = []
     for signature, found in seen.items():
-        named = {finding.known_bug for _, finding in found if finding.known_bug}
-        beside = {case.id: {f.known_bug for f in case.findings if f.known_bug} for case, _ in found}
+        named = all(finding.known_bug for _, finding in found)
+        beside = {case.id: _bugs_of(case) for case, _ in found}
         # The cases that no known bug explains come first.
         ids = sorted(beside, key=lambda name: bool(beside[name]))
-        bugs = (named or set().union(*beside.values())) if all(beside.values()) else set()
-        groups.append(Group(signature, tuple(ids), found[0][1].summary, tuple(sorted(bugs)), bool(named)))
+        bugs = {f.known_bug for _, f in found if f.known_bug} if named else set().union(*beside.values())
+        known = tuple(sorted(bugs)) if all(beside.values()) else ()
+        groups.append(Group(signature, tuple(ids), found[0][1].summary, known, named))
     return sorted(groups, key=lambda one: (bool(one.known_bugs), not one.named, -len(one.cases)))

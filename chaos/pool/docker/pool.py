@@ -27,7 +27,7 @@ from chaos.transports.docker import ENGINE_ERRORS, DockerTransport, engine, expl
 _HOME = f"/home/{OWNER}"
 _KEY_FILE = f"{OWN_FOLDER}/keys/POOL"
 _FIRST_UID = 20000
-_SMALL_DISK = {"type": "tmpfs", "device": "tmpfs", "o": "size=32m"}
+_SMALL_DISK = {"type": "tmpfs", "device": "tmpfs", "o": "size=64m"}
 # Volumes outlast a node's container, and are faster than its layered file system.
 _DISKS = {
     Role.MANAGER: {"LOG": FOLDERS["LOG"], "SPOOL": FOLDERS["SPOOL"]},

@@ -18,6 +18,9 @@ OWN_FOLDER = "/etc/htcondor-chaos"
 FOLDERS = {"LOG": "/var/log/condor", "SPOOL": "/var/spool/condor", "EXECUTE": "/var/lib/condor/execute"}
 _MOST_FILES = 500
 _SHORTEST_LEASE = 20
+_SHORTEST_ALIVE_INTERVAL = 10
+_ALIVES_PER_LEASE = 8
+"""As with stock timers. Any more brings known_bugs/v25/reconnect_match_dropped within reach."""
 _DEDICATED_LEASE = 120
 """The dedicated scheduler blocks for 45 s on a dead node, and its other claims have to outlast that."""
 # HTCondor's own LOCAL_CONFIG_DIR_EXCLUDE_REGEXP.
@@ -48,7 +51,7 @@ SCHEDD_SEND_RESCHEDULE = false
 UPDATE_INTERVAL = 4
 MASTER_UPDATE_INTERVAL = 10
 POLLING_INTERVAL = 2
-ALIVE_INTERVAL = 10
+ALIVE_INTERVAL = {alive}
 CLASSAD_LIFETIME = 20
 JOB_DEFAULT_LEASE_DURATION = {lease}
 UNUSED_CLAIM_TIMEOUT = 30
@@ -164,7 +167,8 @@ class NodeSettings:
             yield _Layer(f"user-{re.sub(r'[^A-Za-z0-9._-]', '_', path.name)}", read_text(path), None)
         if spec.timers == "short":
             lease = max(change.lease, _DEDICATED_LEASE if change.dedicated else _SHORTEST_LEASE)
-            yield _Layer("timers", _SHORT_TIMERS.format(lease=lease), "short timers")
+            alive = max(_SHORTEST_ALIVE_INTERVAL, lease // _ALIVES_PER_LEASE)
+            yield _Layer("timers", _SHORT_TIMERS.format(lease=lease, alive=alive), "short timers")
         yield _Layer("pool", _REQUIRED + _BY_ROLE[self.role], "the pool needs it to form")
         if execute:
             yield _Layer("accounts", self._accounts(), "run accounts")

@@ -77,8 +77,9 @@ if ($options.marker -eq '1') {
 function Update-Record {
     $now = Get-Now
     if ($now - $record.alive[$record.alive.Count - 1][1] -gt $Gap) { $record.alive.Add([double[]]($now, $now)) }
-    if (-not $record.children -and [IO.File]::Exists($orders)) {
-        $record.children = @(foreach ($kind in -split [IO.File]::ReadAllText($orders)) { @{ kind = "$kind"; pid = Start-Child $kind } })
+    $kinds = @(if ([IO.File]::Exists($orders)) { -split [IO.File]::ReadAllText($orders) | Select-Object -Skip $record.children.Count })
+    if ($kinds) {
+        $record.children += @(foreach ($kind in $kinds) { @{ kind = "$kind"; pid = Start-Child $kind } })
         $now = Get-Now  # starting a PowerShell is slow, and that was no freeze
     }
     $record.alive[$record.alive.Count - 1][1] = $now

@@ -4,7 +4,7 @@
     job.py FOLDER TASK JOB SEED [gate=1] [seconds=0] [input=FILE] [output=BYTES] [status=0] [try=N] [flaky=N]
 
 FOLDER is the run's folder on this node. The gate is open once FOLDER/gate or FOLDER/gate-JOB exists.
-The record is FOLDER/attempts/NAME, and FOLDER/orders/NAME lists kinds of children for this attempt to start.
+The record is FOLDER/attempts/NAME, and FOLDER/orders/NAME lists the kinds of all children that it is to have.
 The token, the last line of standard output, is the SHA-256 of "SEED:TASK:" and the input.
 """
 
@@ -68,9 +68,9 @@ class Attempt:
         if now - self.alive[-1][1] > GAP:
             self.alive.append([now, now])
         self.alive[-1][1] = now
-        if not self.children and os.path.exists(self.orders):
+        if os.path.exists(self.orders):
             with open(self.orders) as orders:
-                for kind in orders.read().split():
+                for kind in orders.read().split()[len(self.children) :]:
                     self.children.append({"kind": kind, "pid": start_child(kind, self.folder)})
         # One write that never shrinks the file, so a kill at any moment leaves a whole record.
         text = json.dumps(dict(self.record, alive=self.alive, children=self.children))

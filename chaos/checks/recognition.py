@@ -1,0 +1,91 @@
+"""Names the known bug behind an error, where it takes another log to tell. It never changes a verdict."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from chaos.checks.dedicated_claims import missed_check
+from chaos.checks.run_logs import RunLogs
+from chaos.logs.daemon import Hit
+from chaos.model.evidence import Evidence
+from chaos.model.findings import Finding
+from chaos.model.snapshot import PARALLEL_UNIVERSE, Ad, JobStatus, job_id
+
+Sign = Callable[[RunLogs, Finding], bool]
+
+
+def _hits(run: RunLogs, code: str) -> list[Hit]:
+    logs = [log for node in run.evidence.case.nodes for log in run.daemon_logs(node)]
+    logs += [run.read(name) for one in run.evidence.case.submissions for name in run.dagman_outs(one)]
+    return [hit for log in logs for hit in log.daemon.hits if hit.entry.code == code]
+
+
+def _starter_lost_its_procd(run: RunLogs, finding: Finding) -> bool:
+    return any(hit.writer == "starter" and hit.job == finding.job for hit in _hits(run, "procd_failed"))
+
+
+def _match_dropped(run: RunLogs, finding: Finding) -> bool:
+    return _restarted_v25_schedd(run) and f"match for job {finding.job} was deleted".encode() in run.sched_log
+
+
+def _restarted_v25_schedd(run: RunLogs) -> bool:
+    return run.access_point.version.startswith("25.") and run.sched_log.count(b") STARTING UP") > 1
+
+
+def _queued(run: RunLogs, job: str | None) -> Ad:
+    queue = run.evidence.after.queue if run.evidence.after else None
+    return next((ad for ad in queue or () if job_id(ad) == job), {})
+
+
+def _idle_since_restart(run: RunLogs, finding: Finding) -> bool:
+    first = _queued(run, f"{str(finding.job).partition('.')[0]}.0")
+    waits = (first.get("JobUniverse"), first.get("JobStatus")) == (PARALLEL_UNIVERSE, JobStatus.IDLE)
+    return waits and _restarted_v25_schedd(run)
+
+
+def _left_suspended(run: RunLogs, finding: Finding) -> bool:
+    suspended = _queued(run, finding.job).get("JobStatus") == JobStatus.SUSPENDED
+    return suspended and bool(_hits(run, "procd_family_lost"))
+
+
+def _claim_check_missed(run: RunLogs, _: Finding) -> bool:
+    return missed_check(run) > 0
+
+
+def _surplus_dynamic_slot(run: RunLogs, finding: Finding) -> bool:
+    slots = run.evidence.after.slots if run.evidence.after else None
+    kept = [ad for ad in slots or () if ad.get("State") == "Claimed" and ad["Name"] in finding.summary]
+    parallel = any(submission.kind == "parallel" for submission in run.evidence.case.submissions)
+    return parallel and all(ad.get("DynamicSlot") for ad in kept)
+
+
+def _logged(code: str) -> Sign:
+    return lambda run, _: bool(_hits(run, code))
+
+
+def _in_sched_log(text: bytes) -> Sign:
+    return lambda run, _: text in run.sched_log
+
+
+_ORPHAN = ("jobs/ran_twice_at_once", "processes/process_left")
+_NO_SHADOW = ("jobs/running_without_shadow",)
+_STUCK = ("jobs/stuck", *_NO_SHADOW)
+_SECOND_RUN = ("jobs/ran_twice_at_once", "jobs/rerun", "jobs/lost_to_upgrade")
+_BUGS: tuple[tuple[str, tuple[str, ...], Sign], ...] = (
+    ("known_bugs/master_orphans_job", _ORPHAN, _starter_lost_its_procd),
+    ("known_bugs/v25/reconnect_match_dropped", _SECOND_RUN, _match_dropped),
+    ("known_bugs/v25/parallel_idle_after_restart", _STUCK, _idle_since_restart),
+    ("known_bugs/parallel_missing_node", _NO_SHADOW, _in_sched_log(b"couldn't find machine")),
+    ("known_bugs/parallel_fast_restart", _NO_SHADOW, _in_sched_log(b"because claimid is missing")),
+    ("known_bugs/parallel_claim_kept", ("allocations/claim_held",), _claim_check_missed),
+    ("races/surplus_dynamic_slot", ("allocations/claim_held",), _surplus_dynamic_slot),
+    ("known_bugs/dag_lost_event", ("events/no_events", "dag/no_end"), _logged("event_not_written")),
+    ("known_bugs/suspend_lost_family", ("jobs/stuck",), _left_suspended),
+)
+"""The first that fits decides."""
+
+
+def recognise(findings: Iterable[Finding], evidence: Evidence) -> Iterator[Finding]:
+    run = RunLogs(evidence)
+    for finding in findings:
+        fitting = (bug for bug, errors, sign in _BUGS if finding.signature in errors and sign(run, finding))
+        yield replace(finding, known_bug=next(fitting, finding.known_bug))
