@@ -25,7 +25,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if node == run.access_point:
             logs += [run.read(name) for one in evidence.case.submissions for name in run.dagman_outs(one)]
         hits = [hit for log in logs for hit in log.daemon.hits if not _excused(run, node, hit)]
-        hits = [_weighed(evidence, hit) for hit in hits]
+        hits = list(_weighed(evidence, hits))
         if evidence.case.shared:
             hits = list(_ours(run, logs, hits))
         hits += [hit for hit in trouble.crash_loops(hits) if not _excused(run, node, hit)]
@@ -59,11 +59,19 @@ def _excused(run: RunLogs, node: NodeRecord, hit: Hit) -> bool:
     )
 
 
-def _weighed(evidence: Evidence, hit: Hit) -> Hit:
+def _weighed(evidence: Evidence, hits: list[Hit]) -> Iterator[Hit]:
     """Where a fault took a rank away for good, this assertion costs nothing that wasn't lost already."""
-    if hit.entry.code == "parallel_shadow_assertion" and hit.job and evidence.excused(Effect.RERUN, hit.job):
-        return replace(hit, entry=replace(hit.entry, severity=Severity.WARNING, death=False))
-    return hit
+    harmless = [
+        hit
+        for hit in hits
+        if hit.entry.code == "parallel_shadow_assertion"
+        and hit.job
+        and evidence.excused(Effect.RERUN, hit.job)
+    ]
+    pids = {hit.pid for hit in harmless if hit.pid}  # such a shadow may crash on its way out
+    for hit in hits:
+        light = hit in harmless or (hit.entry.code == "shadow_killed" and hit.pid in pids)
+        yield replace(hit, entry=replace(hit.entry, severity=Severity.WARNING, death=False)) if light else hit
 
 
 def _covers(excuse: Excuse, hit: Hit) -> bool:

@@ -7,19 +7,24 @@ from chaos.checks.run_logs import RunLogs
 CHECK_DELAY = 2
 """It looks when this many whole seconds have begun since a shadow's exit."""
 _STEPS = re.compile(
-    rb"(\d\d):(\d\d):(\d\d)\S* (?:\S+ )?"
-    rb"(In DedicatedScheduler::reaper|DedicatedScheduler::deallocMatchRec|Resource \S+ has been unused)"
+    rb"(\d\d):(\d\d):(\d\d)\S* (?:\S+ )?(?:(In DedicatedScheduler::reaper)"
+    rb"|DedicatedScheduler::deallocMatchRec|Resource \S+ has been unused for (\d{1,9}))"
 )
+_DAY = 86400
 
 
 def missed_check(run: RunLogs) -> int:
-    """How many seconds it took to free the last job's claims, if it has released none since. Otherwise 0.
+    """How many seconds it took to free the last job's claims, unless it has released the last of them since.
 
     Claims that were freed in the very second of the look don't count as unused, and no other look follows.
     """
     began = took = 0
-    for *stamp, what in _STEPS.findall(run.sched_log):
-        time = int(stamp[0]) * 3600 + int(stamp[1]) * 60 + int(stamp[2])
-        began = time if what.startswith(b"In") else began
-        took = 0 if what.startswith(b"Resource") else (time - began) % 86400
+    for hours, minutes, seconds, reaped, unused in _STEPS.findall(run.sched_log):
+        time = int(hours) * 3600 + int(minutes) * 60 + int(seconds)
+        if reaped:
+            began, took = time, 0
+        elif not unused:
+            took = (time - began) % _DAY
+        elif (time - began) % _DAY - int(unused) >= took:
+            took = 0
     return took

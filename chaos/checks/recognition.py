@@ -1,5 +1,6 @@
 """Names the known bug behind an error, where it takes another log to tell. It never changes a verdict."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
@@ -11,6 +12,8 @@ from chaos.model.findings import Finding
 from chaos.model.snapshot import PARALLEL_UNIVERSE, Ad, JobStatus, job_id
 
 Sign = Callable[[RunLogs, Finding], bool]
+_NO_ADDRESS = "known_bugs/shadow_without_address"
+_PART_ALLOCATED = re.compile(rb"couldn't find machine .*\n.*creating Allocations for reconnected job")
 
 
 def _hits(run: RunLogs, code: str) -> list[Hit]:
@@ -47,6 +50,24 @@ def _left_suspended(run: RunLogs, finding: Finding) -> bool:
     return suspended and bool(_hits(run, "procd_family_lost"))
 
 
+def _reconnected_in_part(run: RunLogs, finding: Finding) -> bool:
+    """The schedd then reads past the end of a list, so where it dies is chance."""
+    return (
+        not finding.known_bug and "schedd" in finding.summary and bool(_PART_ALLOCATED.search(run.sched_log))
+    )
+
+
+def _shadow_had_no_address(run: RunLogs, _: Finding) -> bool:
+    """It dies before its lines name its pid."""
+    return any(hit.known_bug == _NO_ADDRESS for hit in _hits(run, "exception"))
+
+
+def _rank_evicted(run: RunLogs, finding: Finding) -> bool:
+    ad = run.history.get(str(finding.job), {})
+    evicted = finding.summary.partition(" ended with ")[2].startswith(("signal 15.", "signal 9."))
+    return evicted and ad.get("JobUniverse") == PARALLEL_UNIVERSE
+
+
 def _claim_check_missed(run: RunLogs, _: Finding) -> bool:
     return missed_check(run) > 0
 
@@ -67,6 +88,7 @@ def _in_sched_log(text: bytes) -> Sign:
 
 
 _ORPHAN = ("jobs/ran_twice_at_once", "processes/process_left")
+_CRASH = ("daemons/crash", "daemons/daemon_killed", "daemons/crash_loop")
 _NO_SHADOW = ("jobs/running_without_shadow",)
 _STUCK = ("jobs/stuck", *_NO_SHADOW)
 _SECOND_RUN = ("jobs/ran_twice_at_once", "jobs/rerun", "jobs/lost_to_upgrade")
@@ -74,8 +96,11 @@ _BUGS: tuple[tuple[str, tuple[str, ...], Sign], ...] = (
     ("known_bugs/master_orphans_job", _ORPHAN, _starter_lost_its_procd),
     ("known_bugs/v25/reconnect_match_dropped", _SECOND_RUN, _match_dropped),
     ("known_bugs/v25/parallel_idle_after_restart", _STUCK, _idle_since_restart),
+    ("known_bugs/parallel_missing_proc", _CRASH, _reconnected_in_part),
+    (_NO_ADDRESS, ("daemons/shadow_killed",), _shadow_had_no_address),
     ("known_bugs/parallel_missing_node", _NO_SHADOW, _in_sched_log(b"couldn't find machine")),
     ("known_bugs/parallel_fast_restart", _NO_SHADOW, _in_sched_log(b"because claimid is missing")),
+    ("known_bugs/parallel_evicted_rank", ("jobs/failed",), _rank_evicted),
     ("known_bugs/parallel_claim_kept", ("allocations/claim_held",), _claim_check_missed),
     ("races/surplus_dynamic_slot", ("allocations/claim_held",), _surplus_dynamic_slot),
     ("known_bugs/dag_lost_event", ("events/no_events", "dag/no_end"), _logged("event_not_written")),

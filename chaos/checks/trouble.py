@@ -17,6 +17,7 @@ LOOP_GAP = 2 * 3600
 """Deaths further apart are separate incidents. The master waits up to an hour to restart a daemon."""
 
 _ONE_PER_JOB = ("shadow", "starter", "dagman")
+_FATAL = ("assertion", "parallel_shadow_assertion", "exception", "crash")
 _SEGMENTATION_FAULT = int(signal.SIGSEGV)
 
 
@@ -53,9 +54,9 @@ def _streaks(deaths: list[Hit]) -> list[list[Hit]]:
 
 def _with_causes(hits: list[Hit]) -> Iterator[Hit]:
     """A parent's report of a death names the bug that the child died of."""
-    bugs = {(h.daemon, h.pid): h.known_bug for h in hits if h.entry.death and h.pid and h.known_bug}
+    bugs = {(h.daemon, h.pid): h.known_bug for h in hits if h.entry.code in _FATAL and h.pid and h.known_bug}
     for hit in hits:
-        unnamed = hit.entry.death and not hit.known_bug and hit.writer != hit.daemon
+        unnamed = (hit.entry.death or hit.signal) and not hit.known_bug and hit.writer != hit.daemon
         yield replace(hit, known_bug=bugs.get((hit.daemon, hit.pid))) if unnamed else hit
 
 

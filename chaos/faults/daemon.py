@@ -11,7 +11,7 @@ from chaos.faults.base import ACCESS_POINT, BUSY_NODE, Fault, Target, one_of, ou
 from chaos.hosts.base import Undo
 from chaos.model.errors import Unsupported
 from chaos.model.excuses import Effect, Excuse
-from chaos.model.snapshot import Process
+from chaos.model.snapshot import SCHEDULER_UNIVERSE, Process, job_id
 from chaos.scenario import nodes
 from chaos.scenario.nodes import Selector
 
@@ -32,6 +32,8 @@ _HOMES = {
 }
 _OF_ONE_JOB = ("shadow", "starter", "dagman")
 _LISTED = ("master", "schedd", "startd", "collector", "negotiator")
+_RESTARTED_BY_COMMAND = ("master", "schedd", "startd", "collector")
+"""condor_restart can't find a local negotiator, which writes no address file."""
 _REAPING_SECONDS = 60
 """A parent may be busy for this long before it logs its child's death."""
 _CLEANUP_RETRY_SECONDS = 150
@@ -63,6 +65,8 @@ class DaemonFault(Fault):
     def aim(self, target: Target) -> bool:
         found = [process for process in target.node.daemons(self.daemon) if self._is_ours(process, target)]
         target.processes = found
+        queue = target.situation().queue or ()
+        target.notes["dagmans"] = [job_id(ad) for ad in queue if ad["JobUniverse"] == SCHEDULER_UNIVERSE]
         return bool(found)
 
     def send(self, target: Target, name: str) -> None:
@@ -111,7 +115,7 @@ class DaemonFault(Fault):
             yield from target.for_victims(Effect.OVERLAP)
         if self.daemon == "dagman" and sent is signal.SIGSEGV:
             # Its on_exit_remove asks for no second try after this signal.
-            yield from (target.excuse(Effect.JOB_FAILURE, job=one.job) for one in target.processes if one.job)
+            yield from (target.excuse(Effect.JOB_FAILURE, job=job) for job in target.notes["dagmans"])
         if self.daemon in ("schedd", "master"):
             # A shadow that outlives its schedd keeps calling the old address.
             yield from target.messages("forced_requeue", end=end and end + _CLEANUP_RETRY_SECONDS)
@@ -191,7 +195,7 @@ class RestartDaemon(DaemonFault):
     fast: bool = False
 
     def require(self, node: Node) -> None:
-        if node.host.os == "windows" and self.daemon not in _LISTED:
+        if node.host.os == "windows" and self.daemon not in _RESTARTED_BY_COMMAND:
             raise Unsupported(f"Windows has no signal that would restart a {self.daemon}")
 
     def aim(self, target: Target) -> bool:
@@ -205,7 +209,7 @@ class RestartDaemon(DaemonFault):
         return ()
 
     def inject(self, target: Target) -> None:
-        if self.daemon in _LISTED:
+        if self.daemon in _RESTARTED_BY_COMMAND:
             target.run("condor_restart", "-fast" if self.fast else "-graceful", "-daemon", self.daemon)
         else:
             self.send(target, "QUIT" if self.fast else "TERM")
@@ -216,7 +220,7 @@ class RestartDaemon(DaemonFault):
         return "the master's daemons exited" if self.daemon == "master" else f"{self.pids(target)} exited"
 
     def by_hand(self) -> Sequence[str]:
-        if self.daemon not in _LISTED:
+        if self.daemon not in _RESTARTED_BY_COMMAND:
             return [self._kill("QUIT" if self.fast else "TERM")]
         return [f"condor_restart {'-fast' if self.fast else '-graceful'} -daemon {self.daemon}"]
 

@@ -249,6 +249,12 @@ _KNOWN_BUGS = (
         "known_bugs/parallel_missing_node",
     ),
     ("assertion", rb"\(daemonCore\).*file_transfer", "known_bugs/v23/starter_exit_in_transfer"),
+    (
+        "assertion",
+        rb"\(job_updater\).*baseshadow|\(mysocket\).*file_transfer",
+        "known_bugs/shadow_without_address",
+    ),
+    ("exception", b"Failed to insert MyAddress", "known_bugs/shadow_without_address"),
     ("crash", b"DedicatedScheduler::spawnJobs", "known_bugs/parallel_missing_proc"),
     ("crash", b"ProcFamilyClient::", "known_bugs/master_orphans_job"),
     ("exception", rb"\(File exists\) opening per-job history file", "known_bugs/history_crash_loop"),

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from chaos.engine.discovery import load_experiment
+from chaos.engine.discovery import known_experiments, load_experiment
 from chaos.engine.explore.draw import MOST_FAULTS, Sketch
 from chaos.engine.explore.recorded import from_data
 from chaos.engine.explore.search import first_plans
@@ -17,7 +17,7 @@ from chaos.scenario.experiment import as_data
 from tests.command import chaos
 
 DRAWN = [planned.case for seed in range(15) for planned in first_plans(seed)]
-SHIPPED = [planned.case for planned in plan(["all", "known_bugs", "windows"])]
+SHIPPED = [planned.case for planned in plan(list(known_experiments()))]
 
 
 def test_a_seed_gives_the_same_plans_in_another_process():

@@ -1,6 +1,7 @@
 """The search for a smaller plan, with a function in place of the pool. tests/real has the real thing."""
 
 import threading
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -92,6 +93,18 @@ def test_signatures_tell_assertions_apart_but_not_their_repeats():
         return signature_of(Finding("daemons", Severity.ERROR, "assertion", f"The schedd failed one{text}"))
 
     assert assertion(": (success)") == assertion(", 12 times: (success)") != assertion(": (success1)")
+    assert assertion(" (signal 6), 3 times") == assertion(" (signal 6)") != assertion(" (signal 11)")
+
+
+def test_a_signature_is_known_only_if_each_of_its_findings_names_a_bug():
+    named = replace(OTHER, known_bug="known_bugs/a")
+    beside = replace(LEAK, known_bug="known_bugs/b")
+    cases = [
+        CaseResult("one", Verdict.FAIL, findings=(named,)),
+        CaseResult("two", Verdict.FAIL, findings=(OTHER, beside)),
+    ]
+    told = {one.signature: one.named for one in group(cases)}
+    assert told == {"jobs/stuck": False, "processes/left": True}
 
 
 def test_a_signature_is_new_if_one_of_its_cases_has_no_known_bug():

@@ -26,6 +26,12 @@ def test_stock_timers_leave_every_timer_alone():
     ]
 
 
+def test_a_longer_lease_keeps_its_proportion_to_the_keep_alives():
+    made = NodeSettings(PoolSpec(), PoolChange(lease=2400), Role.SUBMIT).overrides()
+    assert [item.value for item in made if item.name == "ALIVE_INTERVAL"] == ["300"]
+    assert overrides(PoolSpec())["ALIVE_INTERVAL"].value == "10"
+
+
 def test_the_pool_files_configuration_is_read_last():
     spec = PoolSpec(config=ByRole(all="UPDATE_INTERVAL = 7"))
     change = PoolChange(config={"all": "UPDATE_INTERVAL = 8"})

@@ -20,9 +20,20 @@ TRIGGERS = {
     "parallel_evicted_rank": "jobs/wrong_output",
     "parallel_spool_left": "scratch/scratch_left",
     "reconnect_loses_output": "events/output_refused",
+    "master_orphans_job": "jobs/ran_twice_at_once",
+    "parallel_missing_proc": "daemons/crash",
+    "parallel_claim_kept": "allocations/claim_held",
+    "shadow_without_address": "daemons/assertion",
+    "v23/starter_exit_in_transfer": "daemons/assertion",
+    "v25/parallel_idle_after_restart": "jobs/stuck",
+    "v25/reconnect_match_dropped": "jobs/rerun",
 }
+FOLDERS = ("known_bugs", "known_bugs/v23", "known_bugs/v25")
 ON_NEXT = TRIGGERS | {"parallel_fast_restart": "jobs/stuck"}
-FIXED_IN_NEXT = {"suspended_without_shadow", "history_crash_loop"}
+ABSENT = {
+    "default": {name for name in TRIGGERS if name.startswith("v25/")},
+    "next": {"suspended_without_shadow", "history_crash_loop", "v23/starter_exit_in_transfer"},
+}
 IN_THE_LOGS = {
     "suspend_lost_family",
     "multi_startd_procd",
@@ -57,11 +68,11 @@ def loose_logs(ran):
 
 def test_each_known_bug_has_a_trigger_and_a_control():
     cases = {f"known_bugs/{name}[{case}]" for name in TRIGGERS for case in ("trigger", "control")}
-    assert {case.id for case in plan(["known_bugs"])} == cases
+    assert {case.id for case in plan(FOLDERS)} == cases
 
 
 @pytest.mark.pool
-@pytest.mark.parametrize(("pool", "case"), matrix("all", "known_bugs[control]"))
+@pytest.mark.parametrize(("pool", "case"), matrix("all", *(f"{one}[control]" for one in FOLDERS)))
 def test_passes(tmp_path, pool, case):
     ran = run(tmp_path, case, "--pool", pool)
     assert ran.status == 0, ran.output
@@ -72,11 +83,11 @@ def test_passes(tmp_path, pool, case):
 
 
 @pytest.mark.pool
-@pytest.mark.parametrize(("pool", "case"), matrix("known_bugs[trigger]"))
+@pytest.mark.parametrize(("pool", "case"), matrix(*(f"{one}[trigger]" for one in FOLDERS)))
 def test_trigger(tmp_path, pool, case):
     name = case.removeprefix("known_bugs/").removesuffix("[trigger]")
     ran = run(tmp_path, case, "--pool", pool)
-    if pool == "next" and name in FIXED_IN_NEXT:
+    if name in ABSENT[pool]:
         assert ran.status == 0, ran.output
         return
     assert ran.status == 1, ran.output

@@ -41,6 +41,7 @@ TOURS = {
         faults.Hold(**lasting),
         faults.Drain(until=when.victims_rerun(), **step),
         faults.CrashChild(**step),
+        faults.CrashChild(children=["detached"], **step),
         faults.Remove(**step),
         jobs=1,
     ),
@@ -90,10 +91,11 @@ def test_tour(tmp_path, name):
 @pytest.mark.matrix
 @pytest.mark.parametrize("daemon", DAEMONS)
 def test_each_daemon_takes_each_signal(tmp_path, daemon):
+    node = nodes.manager() if daemon == "master" else None  # see known_bugs/master_orphans_job
     steps = (
-        faults.FreezeDaemon(daemon, **lasting),
-        faults.CrashDaemon(daemon, **step),
-        faults.KillDaemon(daemon, **step),
+        faults.FreezeDaemon(daemon, node, **lasting),
+        faults.CrashDaemon(daemon, node, **step),
+        faults.KillDaemon(daemon, node, **step),
     )
     passes_with_each_fault_confirmed_and_undone(tour(*steps, jobs=1), tmp_path)
 
@@ -102,4 +104,14 @@ def test_each_daemon_takes_each_signal(tmp_path, daemon):
 @pytest.mark.matrix
 def test_each_daemon_is_reconfigured(tmp_path):
     steps = (faults.Reconfigure(daemon, **step) for daemon in faults.Reconfigure.daemons)
+    passes_with_each_fault_confirmed_and_undone(tour(*steps, jobs=1), tmp_path)
+
+
+@pytest.mark.pool
+@pytest.mark.matrix
+@pytest.mark.parametrize("fast", [False, True])
+def test_each_daemon_of_the_manager_is_restarted_and_kept_down(tmp_path, fast):
+    names, manager = ("negotiator", "collector", "master"), nodes.manager()
+    steps = [faults.RestartDaemon(name, manager, fast=fast, **step) for name in names]
+    steps += [faults.KeepDown(name, manager, crash=fast, **lasting) for name in names]
     passes_with_each_fault_confirmed_and_undone(tour(*steps, jobs=1), tmp_path)

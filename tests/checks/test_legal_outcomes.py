@@ -1,0 +1,94 @@
+"""Recorded runs that look like failures and are none. Each stays a failure once its reason is taken away."""
+
+import signal
+import tarfile
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from chaos.checks import daemon_logs
+from chaos.checks.judge import judge
+from chaos.faults import KillDaemon
+from chaos.faults.base import Target
+from chaos.model.evidence import Evidence
+from chaos.model.excuses import Effect, Excuse
+from chaos.model.findings import Severity, verdict_of
+from tests.checks.logged import evidence
+from tests.logs import written as w
+
+
+@pytest.fixture
+def recorded(tmp_path):
+    with tarfile.open(Path(__file__).with_name("legal-outcomes.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    return lambda name: Evidence.load(tmp_path / name)
+
+
+def errors(findings):
+    return {found.signature for found in findings if found.severity is Severity.ERROR}
+
+
+def test_a_dagman_that_is_started_again_from_its_rescue_file_empties_its_log(recorded):
+    rescued = recorded("rescued_dag")
+    assert verdict_of(judge(rescued)) == "pass"
+
+    failed = tuple(
+        ad | {"ExitCode": 1} if ad.get("DAGNodeName") == "node0" else ad for ad in rescued.job_history
+    )
+    assert {"dag/child_before_parent", "dag/node_forgotten"} <= errors(
+        judge(replace(rescued, job_history=failed))
+    )
+
+    out = rescued.folder / "jobs/dag/workload.dag.dagman.out"
+    out.write_bytes(out.read_bytes().replace(b"truncating log file", b"*" * 19))
+    assert "events/no_events" in errors(judge(rescued))
+
+
+def test_a_dagman_that_got_sigsegv_is_not_started_again(recorded):
+    crashed = recorded("crashed_dagman")
+    assert verdict_of(judge(crashed)) == "pass"
+
+    (fault,) = crashed.case.faults
+    rest = tuple(excuse for excuse in fault.excuses if excuse.effect is not Effect.JOB_FAILURE)
+    unexcused = replace(crashed, case=replace(crashed.case, faults=(replace(fault, excuses=rest),)))
+    assert {"jobs/failed", "jobs/removed", "dag/no_end"} <= errors(judge(unexcused))
+
+
+def test_a_job_that_fits_no_slot_is_not_stuck(recorded):
+    unfit = recorded("fits_no_slot")
+    assert verdict_of(judge(unfit)) == "inconclusive"
+
+    for change in ({"LastRejMatchReason": ""}, {"NumShadowStarts": 1}):
+        queue = tuple(ad | change for ad in unfit.after.queue)
+        assert errors(judge(replace(unfit, after=replace(unfit.after, queue=queue)))) == {"jobs/stuck"}
+
+
+@pytest.mark.parametrize(
+    ("daemon", "at", "excused"), [("schedd", 200, True), ("schedd", 400, False), ("shadow", 200, False)]
+)
+def test_a_shadow_that_outlived_its_schedd_gives_up_on_it(tmp_path, daemon, at, excused):
+    node = SimpleNamespace(name="ap")
+    target = Target(None, node, "step", [], None, start=w.START, end=w.START + 45)
+    line = (
+        "(3.0) (151): Maximum number of job cleanup retry attempts (SHADOW_MAX_JOB_CLEANUP_RETRIES=5) "
+        "reached; Forcing job requeue!"
+    )
+    excuses = KillDaemon(daemon).death_excuses(target, signal.SIGKILL)
+    found = daemon_logs.check(
+        evidence(tmp_path, {"nodes/ap/log/ShadowLog": w.daemon(line, at=at)}, excuses=excuses)
+    )
+    assert errors(found) == (set() if excused else {"daemons/forced_requeue"})
+
+
+@pytest.mark.parametrize(("pid", "expected"), [(192, set()), (193, {"daemons/shadow_killed"})])
+def test_a_shadow_may_crash_after_an_assertion_that_cost_nothing(tmp_path, pid, expected):
+    files = {
+        "nodes/ap/log/ShadowLog": w.daemon(f"(3.0) (192): {w.TROUBLE['parallel_shadow_assertion']}"),
+        "nodes/ap/log/SchedLog": w.daemon(
+            f"(pid:45) Shadow pid {pid} died with signal 11 (Segmentation fault)"
+        ),
+    }
+    rerun = Excuse(Effect.RERUN, job="3.0")
+    assert errors(daemon_logs.check(evidence(tmp_path, files, excuses=[rerun]))) == expected
