@@ -53,8 +53,11 @@ def stories(run: RunLogs, submission: Submission) -> Iterator[Story]:
         logs = [submission.event_log, submission.dag.jobs_log]
     for name in logs:
         found: dict[str, Story] = {}
-        path = run.evidence.folder / name
+        path, parallel = run.evidence.folder / name, run.read(name).ledger.parallel
         for event in read_events(path) if path.is_file() else ():
             if event.code in _KEPT and 0 <= event.proc != NOOP_PROC:
-                found.setdefault(event.job, Story(event.job, name)).events.append(event)
+                # A parallel job is its whole cluster, and its removal may be logged under any proc.
+                whole = submission.kind == "parallel" or event.cluster in parallel
+                job = f"{event.cluster}.0" if whole else event.job
+                found.setdefault(job, Story(job, name)).events.append(event)
         yield from found.values()

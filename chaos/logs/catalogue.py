@@ -256,6 +256,7 @@ _KNOWN_BUGS = (
     ),
     ("exception", b"Failed to insert MyAddress", "known_bugs/shadow_without_address"),
     ("crash", b"DedicatedScheduler::spawnJobs", "known_bugs/parallel_missing_proc"),
+    ("crash", b"Scheduler::makeReconnectRecords", "races/duplicate_claim"),
     ("crash", b"ProcFamilyClient::", "known_bugs/master_orphans_job"),
     ("exception", rb"\(File exists\) opening per-job history file", "known_bugs/history_crash_loop"),
     ("job_queue_cut_short", b"", "races/queue_cut_short"),

@@ -56,6 +56,18 @@ def test_a_dagman_that_got_sigsegv_is_not_started_again(recorded):
     assert {"jobs/failed", "jobs/removed", "dag/no_end"} <= errors(judge(unexcused))
 
 
+def test_a_parallel_job_may_log_its_removal_under_a_later_proc(recorded):
+    removed = recorded("removed_parallel_job")
+    assert verdict_of(judge(removed)) == "pass"
+
+    first, *others = removed.case.faults
+    unexcused = replace(removed.case, faults=(replace(first, excuses=()), *others))
+    jobs = {
+        found.job: found.count for found in judge(replace(removed, case=unexcused)) if found.code == "removed"
+    }
+    assert "704967.0" in jobs
+
+
 def test_a_job_that_fits_no_slot_is_not_stuck(recorded):
     unfit = recorded("fits_no_slot")
     assert verdict_of(judge(unfit)) == "inconclusive"
