@@ -74,6 +74,6 @@ def judge(evidence: Evidence) -> list[Finding]:
         findings.append(doubt("evidence", "nothing_submitted", "No job was submitted."))
     order = list(Severity)
     return sorted(
-        allow_for_lag(list(recognise(findings, evidence)), evidence),
+        allow_for_lag(recognise(findings, evidence), evidence),
         key=lambda found: (order.index(found.severity), not found.inconclusive),
     )

@@ -1,7 +1,7 @@
 """Names the known bug behind an error, where it takes another log to tell. It never changes a verdict."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from chaos.checks.dedicated_claims import missed_check
@@ -109,8 +109,19 @@ _BUGS: tuple[tuple[str, tuple[str, ...], Sign], ...] = (
 """The first that fits decides."""
 
 
-def recognise(findings: Iterable[Finding], evidence: Evidence) -> Iterator[Finding]:
+def recognise(findings: Iterable[Finding], evidence: Evidence) -> list[Finding]:
     run = RunLogs(evidence)
-    for finding in findings:
+
+    def named(finding: Finding) -> Finding:
         fitting = (bug for bug, errors, sign in _BUGS if finding.signature in errors and sign(run, finding))
-        yield replace(finding, known_bug=next(fitting, finding.known_bug))
+        return replace(finding, known_bug=next(fitting, finding.known_bug))
+
+    found = list(map(named, findings))
+    # A DAG doesn't end while one of its nodes is stuck.
+    node_queued = any("DAGNodeName" in _queued(run, job) for job in run.queue or ())
+    stuck = (one for one in found if node_queued and one.code.endswith(("stuck", "without_shadow")))
+    bug = next((one.known_bug for one in stuck), None)
+    return [
+        replace(one, known_bug=one.known_bug or bug) if one.signature == "dag/no_end" else one
+        for one in found
+    ]

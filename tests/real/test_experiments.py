@@ -92,6 +92,8 @@ def test_trigger(tmp_path, pool, case):
         return
     assert ran.status == 1, ran.output
     assert (ON_NEXT if pool == "next" else TRIGGERS)[name] in ran.findings("error"), ran.output
+    named = {finding["known_bug"] for finding in ran.result["cases"][0]["findings"]}
+    assert f"known_bugs/{name}" in named or name == "parallel_fast_restart"  # it shows only as a rerun
     if name in IN_THE_LOGS:
         loose = loose_logs(ran)
         assert loose.returncode == 1

@@ -1,0 +1,63 @@
+import re
+
+import pytest
+
+from chaos.checks.recognition import recognise
+from chaos.engine.discovery import known_experiments
+from chaos.model.findings import Finding, Severity
+from tests.checks.logged import ad, evidence
+from tests.command import ROOT
+from tests.logs import written as w
+
+NO_PROCD = 'ERROR "unable to restart the ProcD after several tries" at line 713 in file proc_family_proxy.cpp'
+ORPHANED = {
+    "nodes/ap/log/StarterLog.slot1": w.daemon(
+        "(pid:65) Job 2.0 set to execute immediately", f"(pid:65) {NO_PROCD}"
+    )
+}
+NO_MACHINE = "Dedicated Scheduler:: couldn't find machine slot1@ep2 to reconnect to"
+IN_PART = {
+    "nodes/ap/log/SchedLog": w.daemon(
+        NO_MACHINE, "DedicatedScheduler creating Allocations for reconnected job (2.*)"
+    )
+}
+
+
+def test_every_bug_that_a_check_names_is_in_the_track_record():
+    source = "".join(path.read_text() for path in (ROOT / "chaos").rglob("*.py"))
+    record, experiments = (ROOT / "docs/known-bugs.md").read_text(), known_experiments()
+    assert set(re.findall(r'"(known_bugs/[\w/]+)"', source)) <= experiments.keys()
+    names = re.findall(r'"races/(\w+)"', source)
+    names += [name.removeprefix("known_bugs/") for name in experiments if name.startswith("known_bugs/")]
+    assert [name for name in names if f"| `{name}`" not in record] == []
+
+
+@pytest.mark.parametrize(
+    ("signature", "job", "files", "bug"),
+    [
+        ("jobs/ran_twice_at_once", "2.0", ORPHANED, "known_bugs/master_orphans_job"),
+        ("jobs/ran_twice_at_once", "2.1", ORPHANED, None),
+        ("jobs/failed", "2.0", ORPHANED, None),
+        ("daemons/crash", None, IN_PART, "known_bugs/parallel_missing_proc"),
+        ("daemons/crash", None, {"nodes/ap/log/SchedLog": w.daemon(NO_MACHINE)}, None),
+        ("jobs/running_without_shadow", "2.0", IN_PART, "known_bugs/parallel_missing_node"),
+        ("jobs/running_without_shadow", "2.0", {}, None),
+        ("jobs/stuck", "2.0", {}, None),
+        ("allocations/claim_held", None, {}, None),
+        ("dag/no_end", "2.0", {}, None),
+    ],
+)
+def test_an_error_is_named_only_where_the_logs_show_the_cause(tmp_path, signature, job, files, bug):
+    check, code = signature.split("/")
+    finding = Finding(check, Severity.ERROR, code, "The schedd or a job is in trouble.", job=job)
+    (named,) = recognise([finding], evidence(tmp_path, files))
+    assert (named.known_bug, named.severity) == (bug, Severity.ERROR)
+
+
+@pytest.mark.parametrize(("job", "bug"), [({"DAGNodeName": "A"}, "known_bugs/a"), ({}, None)])
+def test_a_dag_that_waits_for_a_stuck_node_names_its_bug(tmp_path, job, bug):
+    stuck = Finding(
+        "jobs", Severity.ERROR, "suspended_without_shadow", "", job="6.0", known_bug="known_bugs/a"
+    )
+    waiting = Finding("dag", Severity.ERROR, "no_end", "")
+    assert recognise([stuck, waiting], evidence(tmp_path, {}, queue=(ad(6, **job),)))[1].known_bug == bug
