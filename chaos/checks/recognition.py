@@ -101,7 +101,7 @@ _BUGS: tuple[tuple[str, tuple[str, ...], Sign], ...] = (
     ("known_bugs/parallel_missing_node", _NO_SHADOW, _in_sched_log(b"couldn't find machine")),
     ("known_bugs/parallel_fast_restart", _NO_SHADOW, _in_sched_log(b"because claimid is missing")),
     ("known_bugs/parallel_evicted_rank", ("jobs/failed",), _rank_evicted),
-    ("known_bugs/parallel_claim_kept", ("allocations/claim_held",), _claim_check_missed),
+    ("races/claim_check_missed", ("allocations/claim_held",), _claim_check_missed),
     ("races/surplus_dynamic_slot", ("allocations/claim_held",), _surplus_dynamic_slot),
     ("known_bugs/dag_lost_event", ("events/no_events", "dag/no_end"), _logged("event_not_written")),
     ("known_bugs/suspend_lost_family", ("jobs/stuck",), _left_suspended),

@@ -57,7 +57,7 @@ def _with_causes(hits: list[Hit]) -> Iterator[Hit]:
     bugs = {(h.daemon, h.pid): h.known_bug for h in hits if h.entry.code in _FATAL and h.pid and h.known_bug}
     for hit in hits:
         unnamed = (hit.entry.death or hit.signal) and not hit.known_bug and hit.writer != hit.daemon
-        yield replace(hit, known_bug=bugs.get((hit.daemon, hit.pid))) if unnamed else hit
+        yield replace(hit, known_bug=bugs.get((hit.daemon, hit.pid or 0))) if unnamed else hit
 
 
 def findings(
