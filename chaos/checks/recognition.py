@@ -68,6 +68,11 @@ def _rank_evicted(run: RunLogs, finding: Finding) -> bool:
     return evicted and ad.get("JobUniverse") == PARALLEL_UNIVERSE
 
 
+def _release_failed(run: RunLogs, _: Finding) -> bool:
+    """In its last look at the claims."""
+    return b"ERROR in releaseClaim" in run.sched_log.rpartition(b"DedicatedScheduler::deallocMatchRec")[2]
+
+
 def _claim_check_missed(run: RunLogs, _: Finding) -> bool:
     return missed_check(run) > 0
 
@@ -76,7 +81,7 @@ def _surplus_dynamic_slot(run: RunLogs, finding: Finding) -> bool:
     slots = run.evidence.after.slots if run.evidence.after else None
     kept = [ad for ad in slots or () if ad.get("State") == "Claimed" and ad["Name"] in finding.summary]
     parallel = any(submission.kind == "parallel" for submission in run.evidence.case.submissions)
-    return parallel and all(ad.get("DynamicSlot") for ad in kept)
+    return parallel and bool(kept) and all(ad.get("DynamicSlot") for ad in kept)
 
 
 def _logged(code: str) -> Sign:
@@ -101,6 +106,7 @@ _BUGS: tuple[tuple[str, tuple[str, ...], Sign], ...] = (
     ("known_bugs/parallel_missing_node", _NO_SHADOW, _in_sched_log(b"couldn't find machine")),
     ("known_bugs/parallel_fast_restart", _NO_SHADOW, _in_sched_log(b"because claimid is missing")),
     ("known_bugs/parallel_evicted_rank", ("jobs/failed",), _rank_evicted),
+    ("known_bugs/parallel_claim_kept", ("allocations/claim_held",), _release_failed),
     ("races/claim_check_missed", ("allocations/claim_held",), _claim_check_missed),
     ("races/surplus_dynamic_slot", ("allocations/claim_held",), _surplus_dynamic_slot),
     ("known_bugs/dag_lost_event", ("events/no_events", "dag/no_end"), _logged("event_not_written")),

@@ -22,6 +22,7 @@ TRIGGERS = {
     "reconnect_loses_output": "events/output_refused",
     "master_orphans_job": "jobs/ran_twice_at_once",
     "parallel_missing_proc": "daemons/crash",
+    "parallel_claim_kept": "allocations/claim_held",
     "shadow_without_address": "daemons/assertion",
     "v23/starter_exit_in_transfer": "daemons/assertion",
     "v25/parallel_idle_after_restart": "jobs/stuck",
