@@ -19,7 +19,7 @@ from chaos.model.case import Canary, Role
 from chaos.model.errors import PoolError
 from chaos.model.events import Code
 from chaos.model.snapshot import PARALLEL_UNIVERSE, job_id
-from chaos.pool.live import Node, each
+from chaos.pool.live import Node
 from chaos.scenario import nodes, when
 from chaos.scenario.nodes import Selector
 from chaos.workloads import Dag, Parallel, Vanilla
@@ -58,13 +58,9 @@ class Roll:
     def at_once(self, release: Release) -> None:
         """Upgrades an idle pool, so that its spools are written by one version and converted by the other."""
 
-        def swap(node: Node) -> None:
+        for node in self._pool.nodes:
             if refusal := replace_node(self._pool, node, release):
                 raise PoolError(f"{node.name}: HTCondor can't start: {shown(refusal.encode())}")
-
-        manager, *others = self._pool.nodes
-        swap(manager)
-        each(swap, others)
         lag.start_meters(self._pool)
         self._await_formed("the upgrade of the idle pool")
         self._prove("the upgrade of the idle pool")

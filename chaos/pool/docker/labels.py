@@ -106,6 +106,14 @@ def remove_container(container: str) -> None:
     engine().remove_container(container, force=True, v=True)
 
 
+def _detach(label: str) -> None:
+    """One by one. If containers leave a network together, Docker may miscount and never let it be removed."""
+    for container in _containers(label):
+        for network in container["NetworkSettings"]["Networks"].keys() - {"none"}:
+            with contextlib.suppress(*ENGINE_ERRORS):  # its removal detaches it in any case
+                engine().disconnect_container_from_network(container["Id"], network, force=True)
+
+
 def remove(tag: str) -> list[str]:
     """Every step runs even if one fails. Returns what is left."""
     label, left = f"{RUN}={tag}", []
@@ -122,8 +130,11 @@ def remove(tag: str) -> list[str]:
         except NotFound:
             pass
         except ENGINE_ERRORS as error:
-            left.append(f"{kind} {name}: {explain(error)}")
+            remedy = ". If it has none, restart Docker" if "active endpoints" in str(error) else ""
+            left.append(f"{kind} {name}: {explain(error)}{remedy}")
 
+    with contextlib.suppress(*ENGINE_ERRORS):
+        _detach(label)
     for kind, listing, key, removal in kinds:
         try:
             each(attempt, [(kind, removal, item[key]) for item in listing(label)])
