@@ -13,6 +13,7 @@ from chaos.model.snapshot import PARALLEL_UNIVERSE, Ad, JobStatus, job_id
 
 Sign = Callable[[RunLogs, Finding], bool]
 _NO_ADDRESS = "known_bugs/shadow_without_address"
+_TWO_PROCDS = "known_bugs/multi_startd_procd"
 _PART_ALLOCATED = re.compile(rb"couldn't find machine .*\n.*creating Allocations for reconnected job")
 
 
@@ -62,6 +63,12 @@ def _shadow_had_no_address(run: RunLogs, _: Finding) -> bool:
     return any(hit.known_bug == _NO_ADDRESS for hit in _hits(run, "exception"))
 
 
+def _procds_collided(run: RunLogs, finding: Finding) -> bool:
+    """Their daemons then say all that they would after any procd's death."""
+    hits = (hit for hit in _hits(run, "procd_died") if hit.file.startswith(f"nodes/{finding.node}/"))
+    return any(hit.known_bug == _TWO_PROCDS for hit in hits)
+
+
 def _rank_evicted(run: RunLogs, finding: Finding) -> bool:
     ad = run.history.get(str(finding.job), {})
     evicted = finding.summary.partition(" ended with ")[2].startswith(("signal 15.", "signal 9."))
@@ -94,10 +101,12 @@ def _in_sched_log(text: bytes) -> Sign:
 
 _ORPHAN = ("jobs/ran_twice_at_once", "processes/process_left")
 _CRASH = ("daemons/crash", "daemons/daemon_killed", "daemons/crash_loop")
+_PROCD = ("daemons/procd_family_lost", "daemons/procd_register_failed", "daemons/procd_failed")
 _NO_SHADOW = ("jobs/running_without_shadow",)
 _STUCK = ("jobs/stuck", *_NO_SHADOW)
 _SECOND_RUN = ("jobs/ran_twice_at_once", "jobs/rerun", "jobs/lost_to_upgrade")
 _BUGS: tuple[tuple[str, tuple[str, ...], Sign], ...] = (
+    (_TWO_PROCDS, (*_PROCD, *_CRASH, "daemons/exception", "daemons/daemon_exit"), _procds_collided),
     ("known_bugs/master_orphans_job", _ORPHAN, _starter_lost_its_procd),
     ("known_bugs/v25/reconnect_match_dropped", _SECOND_RUN, _match_dropped),
     ("known_bugs/v25/parallel_idle_after_restart", _STUCK, _idle_since_restart),
