@@ -264,7 +264,11 @@ _KNOWN_BUGS = (
     ("reconnect_refused", b"", "known_bugs/parallel_rank_session"),
     ("parallel_shadow_assertion", b"", "known_bugs/parallel_lost_starter"),
     ("procd_register_failed", b"", "known_bugs/multi_startd_procd"),
-    ("procd_died", b"with status 256", "known_bugs/multi_startd_procd"),  # it found its address taken
+    (
+        "procd_died",
+        b"with status 256",
+        "known_bugs/multi_startd_procd",
+    ),  # another procd has replaced its pipe
     ("procd_family_lost", b"", "known_bugs/suspend_lost_family"),
     ("exception", b"Fatal error getting process info for the starter", "known_bugs/suspend_lost_family"),
     ("event_not_written", b"", "known_bugs/dag_lost_event"),
