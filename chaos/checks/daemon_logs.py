@@ -61,16 +61,14 @@ def _excused(run: RunLogs, node: NodeRecord, hit: Hit) -> bool:
 
 def _weighed(evidence: Evidence, hits: list[Hit]) -> Iterator[Hit]:
     """Where a fault took a rank away for good, this assertion costs nothing that wasn't lost already."""
-    harmless = [
-        hit
-        for hit in hits
-        if hit.entry.code == "parallel_shadow_assertion"
-        and hit.job
-        and evidence.excused(Effect.RERUN, hit.job)
-    ]
-    pids = {hit.pid for hit in harmless if hit.pid}  # such a shadow may crash on its way out
+
+    def harmless(hit: Hit) -> bool:
+        asserted = hit.entry.code == "parallel_shadow_assertion"
+        return bool(asserted and hit.job and evidence.excused(Effect.RERUN, hit.job))
+
+    pids = {hit.pid for hit in hits if hit.pid and harmless(hit)}  # such a shadow may crash on its way out
     for hit in hits:
-        light = hit in harmless or (hit.entry.code == "shadow_killed" and hit.pid in pids)
+        light = harmless(hit) or (hit.entry.code == "shadow_killed" and hit.pid in pids)
         yield replace(hit, entry=replace(hit.entry, severity=Severity.WARNING, death=False)) if light else hit
 
 

@@ -64,7 +64,7 @@ def _dag(run: RunLogs, submission: Submission, dag: DagRecord) -> Iterator[Findi
     if nodes_log.unread:
         yield doubt(CHECK, "no_nodes_log", f"{dag.nodes_log} can't be read ({nodes_log.unread}).")
         return
-    nodes = _nodes(run, dag)
+    nodes = _nodes(run, submission, dag)
     yield from _order(run, dag, nodes)
     yield from _all_ran(run, submission, dag, nodes)
 
@@ -91,10 +91,10 @@ def _disturbed(run: RunLogs, job: str) -> bool:
     return run.evidence.excused(Effect.REMOVAL, job) or run.evidence.excused(Effect.JOB_FAILURE, job)
 
 
-def _nodes(run: RunLogs, dag: DagRecord) -> dict[str, _Node]:
+def _nodes(run: RunLogs, submission: Submission, dag: DagRecord) -> dict[str, _Node]:
     nodes: dict[str, _Node] = defaultdict(_Node)
     names = {ad["ClusterId"]: ad["DAGNodeName"] for ad in run.history.values() if "DAGNodeName" in ad}
-    earlier = run.before_rescue(dag)
+    earlier = run.before_rescue(submission)
     for event in read_events(run.evidence.folder / dag.nodes_log):
         if event.job in earlier:
             continue

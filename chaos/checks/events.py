@@ -87,7 +87,7 @@ def _all_there(run: RunLogs, submission: Submission, log: Log) -> Iterator[Findi
             expected |= {f"{first}{proc}" for proc in range(1 if submission.dag else submission.procs)}
     elif submission.dag and log.file == submission.dag.nodes_log:
         expected = {job for job, ad in run.history.items() if ad.get("DAGManJobId") == submission.cluster}
-        expected -= run.before_rescue(submission.dag).keys()
+        expected -= run.before_rescue(submission).keys()
     else:
         return
     for job in sorted(expected, key=key_of):

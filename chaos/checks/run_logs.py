@@ -10,7 +10,7 @@ from chaos.logs.ledger import Ledger
 from chaos.logs.reader import Log, read_file
 from chaos.logs.stamps import Stamp
 from chaos.logs.witness import Witness
-from chaos.model.case import DagRecord, NodeRecord, Role, Submission
+from chaos.model.case import NodeRecord, Role, Submission
 from chaos.model.evidence import Evidence, log_folder
 from chaos.model.excuses import LOG_RESOLUTION, Effect
 from chaos.model.snapshot import Ad, job_id
@@ -72,14 +72,14 @@ class RunLogs:
             | {job.ids[0] for ledger in ledgers for job in ledger.jobs.values()}
         )
 
-    def before_rescue(self, dag: DagRecord) -> dict[str, Ad]:
+    def before_rescue(self, submission: Submission) -> dict[str, Ad]:
         """The history of node jobs whose events DAGMan has erased since.
 
         One that exits while its schedd is down is started again, from its rescue file.
         """
-        truncation = self.read(dag.dagman_out).dagman.truncation
+        truncation = self.read(submission.dag.dagman_out).dagman.truncation if submission.dag else None
         time = self.time(truncation.stamp) if truncation else None
-        nodes = ((job, ad) for job, ad in self.history.items() if "DAGNodeName" in ad)
+        nodes = ((job, ad) for job, ad in self.history.items() if ad.get("DAGManJobId") == submission.cluster)
         return {job: ad for job, ad in nodes if time is not None and ad.get("QDate", time) < time}
 
     def queued(self, job: str) -> bool:
