@@ -23,7 +23,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         logs = run.daemon_logs(node)
         yield from _complete(evidence, node, logs)
         if node == run.access_point:
-            logs += [run.read(name) for one in evidence.case.submissions for name in run.dagman_outs(one)]
+            logs += run.dagman_logs()
         hits = [hit for log in logs for hit in log.daemon.hits if not _excused(run, node, hit)]
         hits = list(_weighed(evidence, hits))
         if evidence.case.shared:

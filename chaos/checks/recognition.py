@@ -9,7 +9,7 @@ from chaos.checks.run_logs import RunLogs
 from chaos.logs.daemon import Hit
 from chaos.model.evidence import Evidence
 from chaos.model.findings import Finding
-from chaos.model.snapshot import PARALLEL_UNIVERSE, Ad, JobStatus, job_id
+from chaos.model.snapshot import PARALLEL_UNIVERSE, Ad, JobStatus
 
 Sign = Callable[[RunLogs, Finding], bool]
 _NO_ADDRESS = "known_bugs/shadow_without_address"
@@ -19,7 +19,7 @@ _PART_ALLOCATED = re.compile(rb"couldn't find machine .*\n.*creating Allocations
 
 def _hits(run: RunLogs, code: str) -> list[Hit]:
     logs = [log for node in run.evidence.case.nodes for log in run.daemon_logs(node)]
-    logs += [run.read(name) for one in run.evidence.case.submissions for name in run.dagman_outs(one)]
+    logs += run.dagman_logs()
     return [hit for log in logs for hit in log.daemon.hits if hit.entry.code == code]
 
 
@@ -36,8 +36,7 @@ def _restarted_v25_schedd(run: RunLogs) -> bool:
 
 
 def _queued(run: RunLogs, job: str | None) -> Ad:
-    queue = run.evidence.after.queue if run.evidence.after else None
-    return next((ad for ad in queue or () if job_id(ad) == job), {})
+    return (run.queue or {}).get(str(job), {})
 
 
 def _idle_since_restart(run: RunLogs, finding: Finding) -> bool:
@@ -133,7 +132,7 @@ def recognise(findings: Iterable[Finding], evidence: Evidence) -> list[Finding]:
 
     found = list(map(named, findings))
     # A DAG doesn't end while one of its nodes is stuck.
-    node_queued = any("DAGNodeName" in _queued(run, job) for job in run.queue or ())
+    node_queued = any("DAGNodeName" in ad for ad in (run.queue or {}).values())
     stuck = (one for one in found if node_queued and one.code.endswith(("stuck", "without_shadow")))
     bug = next((one.known_bug for one in stuck), None)
     return [

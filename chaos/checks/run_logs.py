@@ -27,7 +27,7 @@ class RunLogs:
         self.evidence = evidence
         self.access_point = next(iter(evidence.nodes(Role.SUBMIT)), NodeRecord("", ()))
         queue = evidence.after.queue if evidence.after else None
-        self.queue = None if queue is None else {job_id(ad) for ad in queue}
+        self.queue = None if queue is None else {job_id(ad): ad for ad in queue}
         self.history: dict[str, Ad] = {job_id(ad): ad for ad in evidence.job_history or ()}
 
     def read(self, name: str) -> Log:
@@ -58,6 +58,9 @@ class RunLogs:
             return []
         nested = self._find(self.evidence.folder / submission.folder, "*.dagman.out")
         return list(dict.fromkeys([submission.dag.dagman_out, *nested]))
+
+    def dagman_logs(self) -> list[Log]:
+        return [self.read(name) for one in self.evidence.case.submissions for name in self.dagman_outs(one)]
 
     @cached_property
     def clusters(self) -> set[int]:
