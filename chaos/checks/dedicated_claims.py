@@ -1,4 +1,4 @@
-"""Reads in SchedLog whether the dedicated scheduler missed its only look at the claims of an ended job."""
+"""Reads whether the dedicated scheduler missed its only look at the claims of an ended job, and why."""
 
 import re
 
@@ -11,6 +11,8 @@ _STEPS = re.compile(
     rb"|DedicatedScheduler::deallocMatchRec|Resource \S+ has been unused for (\d{1,9}))"
 )
 _DAY = 86400
+_STARTD_TIMEOUT = 20
+_RELEASE_UNREAD = re.compile(rb"condor_read\(\): timeout reading .*\n.*\n.* Can't read ClaimId")
 
 
 def missed_check(run: RunLogs) -> int:
@@ -28,3 +30,10 @@ def missed_check(run: RunLogs) -> int:
         elif (time - began) % _DAY - int(unused) >= took:
             took = 0
     return took
+
+
+def deadlocked(run: RunLogs, node: str) -> bool:
+    """Whether the check was missed while this startd and the schedd waited for each other."""
+    # Stamps are whole seconds, and the startd may have begun to wait first.
+    late = missed_check(run) >= _STARTD_TIMEOUT - 1
+    return late and bool(_RELEASE_UNREAD.search(run.text(node, "StartLog")))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from chaos.checks.dedicated_claims import missed_check
+from chaos.checks.dedicated_claims import deadlocked, missed_check
 from chaos.checks.run_logs import RunLogs
 from chaos.logs.daemon import Hit
 from chaos.model.evidence import Evidence
@@ -79,6 +79,10 @@ def _release_failed(run: RunLogs, _: Finding) -> bool:
     return b"ERROR in releaseClaim" in run.sched_log.rpartition(b"DedicatedScheduler::deallocMatchRec")[2]
 
 
+def _release_deadlock(run: RunLogs, finding: Finding) -> bool:
+    return deadlocked(run, finding.node or "")
+
+
 def _claim_check_missed(run: RunLogs, _: Finding) -> bool:
     return missed_check(run) > 0
 
@@ -115,6 +119,7 @@ _BUGS: tuple[tuple[str, tuple[str, ...], Sign], ...] = (
     ("known_bugs/parallel_missing_node", _NO_SHADOW, _in_sched_log(b"couldn't find machine")),
     ("known_bugs/parallel_evicted_rank", ("jobs/failed",), _rank_evicted),
     ("known_bugs/parallel_claim_kept", ("allocations/claim_held",), _release_failed),
+    ("races/release_deadlock", ("allocations/claim_held",), _release_deadlock),
     ("races/claim_check_missed", ("allocations/claim_held",), _claim_check_missed),
     ("races/surplus_dynamic_slot", ("allocations/claim_held",), _surplus_dynamic_slot),
     ("known_bugs/dag_lost_event", ("events/no_events", "dag/no_end"), _logged("event_not_written")),

@@ -42,10 +42,13 @@ class RunLogs:
         files = self._find(log_folder(self.evidence.folder, node.name), "*")
         return [self.read(name) for name in files if not Path(name).name.startswith("core")]
 
+    def text(self, node: str, log: str) -> bytes:
+        path = log_folder(self.evidence.folder, node) / log
+        return path.read_bytes() if path.is_file() else b""
+
     @cached_property
     def sched_log(self) -> bytes:
-        path = log_folder(self.evidence.folder, self.access_point.name) / "SchedLog"
-        return path.read_bytes() if path.is_file() else b""
+        return self.text(self.access_point.name, "SchedLog")
 
     def event_logs(self, submission: Submission) -> list[str]:
         if submission.dag is None:

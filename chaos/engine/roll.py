@@ -54,6 +54,8 @@ class Roll:
             if not going:
                 self._session.recorder.problem(f"The rolling upgrade stopped at {node.name}.")
                 return
+        # Before the others, and not with them: see release_deadlock in docs/known-bugs.md.
+        self._let_parallel_finish()
 
     def at_once(self, release: Release) -> None:
         """Upgrades an idle pool, so that its spools are written by one version and converted by the other."""

@@ -1,5 +1,8 @@
 """Small evidence folders for the checks that read logs."""
 
+import tarfile
+from pathlib import Path
+
 from chaos.model.case import CaseRecord, DagRecord, Ending, FaultRecord, NodeRecord, Role, Submission
 from chaos.model.evidence import Evidence
 from chaos.model.snapshot import Snapshot
@@ -30,6 +33,11 @@ def evidence(folder, files, *, submission=VANILLA, queue=(), history=None, excus
         **{"ending": Ending.DRAINED} | case,
     )
     return Evidence(folder, record, after=Snapshot(w.START + 1000, queue), job_history=history)
+
+
+def unpack(recording, folder):
+    with tarfile.open(Path(__file__).with_name(recording)) as archive:
+        archive.extractall(folder, filter="data")
 
 
 def outcome(findings):

@@ -1,9 +1,7 @@
 """Recorded runs that look like failures and are none. Each stays a failure once its reason is taken away."""
 
 import signal
-import tarfile
 from dataclasses import replace
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -15,14 +13,13 @@ from chaos.faults.base import Target
 from chaos.model.evidence import Evidence
 from chaos.model.excuses import Effect, Excuse
 from chaos.model.findings import Severity, verdict_of
-from tests.checks.logged import evidence
+from tests.checks.logged import evidence, unpack
 from tests.logs import written as w
 
 
 @pytest.fixture
 def recorded(tmp_path):
-    with tarfile.open(Path(__file__).with_name("legal-outcomes.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
+    unpack("legal-outcomes.tar.xz", tmp_path)
     return lambda name: Evidence.load(tmp_path / name)
 
 

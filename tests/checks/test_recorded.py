@@ -1,9 +1,7 @@
 """Runs that the harness made in format 1. They must open in every later release, and damage must not pass."""
 
 import json
-import tarfile
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -16,14 +14,14 @@ from chaos.model.findings import verdict_of
 from chaos.model.results import RunResult
 from chaos.model.snapshot import NodeState, Process
 from chaos.report.files import write_reports
+from tests.checks.logged import unpack
 
 PASSED = "kill_execute-dag"
 
 
 @pytest.fixture
 def run(tmp_path):
-    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
+    unpack("format-1.tar.xz", tmp_path)
     return tmp_path
 
 

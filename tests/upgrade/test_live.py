@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from chaos.model.snapshot import PARALLEL_UNIVERSE
 from tests.command import chaos
 from tests.real.engine import records, still_in_docker
 
@@ -62,6 +63,13 @@ def test_two_queue_statements_break_and_a_live_pool_upgrades(tmp_path):
         "parallel",
         "dag",
     }
+    evidence = tmp_path / "up/rolling" / case["evidence"]
+    entries = map(json.loads, (evidence / "history.jsonl").read_text().splitlines())
+    (gate,) = (entry["time"] for entry in entries if entry["message"] == "the jobs may finish")
+    ads = json.loads((evidence / "job_history.json").read_text())
+    parallel_ends = [ad["CompletionDate"] for ad in ads if ad["JobUniverse"] == PARALLEL_UNIVERSE]
+    assert len(parallel_ends) == 2
+    assert max(parallel_ends) <= gate
     assert not still_in_docker(tmp_path / "up/rolling")
 
     again = chaos("compare", "up/from", "up/to", "--json", cwd=tmp_path)
