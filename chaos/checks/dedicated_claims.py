@@ -1,18 +1,38 @@
 """Reads whether the dedicated scheduler missed its only look at the claims of an ended job, and why."""
 
+import math
 import re
 
 from chaos.checks.run_logs import RunLogs
+from chaos.logs import stamps
+from chaos.model.case import NodeRecord, Role
 
 CHECK_DELAY = 2
 """It looks when this many whole seconds have begun since a shadow's exit."""
+_LINE = rb"(?m)^(%b) (?:\S+ )?" % stamps.PATTERN
 _STEPS = re.compile(
-    rb"(\d\d):(\d\d):(\d\d)\S* (?:\S+ )?(?:(In DedicatedScheduler::reaper)"
+    _LINE + rb"(?:(In DedicatedScheduler::reaper)"
     rb"|DedicatedScheduler::deallocMatchRec|Resource \S+ has been unused for (\d{1,9}))"
 )
-_DAY = 86400
-_STARTD_TIMEOUT = 20
-_RELEASE_UNREAD = re.compile(rb"condor_read\(\): timeout reading .*\n.*\n.* Can't read ClaimId")
+_RELEASE_UNREAD = re.compile(_LINE + rb"condor_read\(\): timeout reading .*\n.*\n.* Can't read ClaimId")
+
+
+def _second(run: RunLogs, stamp: bytes, node: NodeRecord) -> int:
+    return int(run.time(stamps.parse(stamp), node) or 0)
+
+
+def _last_freeing(run: RunLogs) -> tuple[int, int]:
+    """When the last job's shadow exited, and the result of `missed_check`."""
+    began = took = 0
+    for stamp, reaped, unused in _STEPS.findall(run.sched_log):
+        time = _second(run, stamp, run.access_point)
+        if reaped:
+            began, took = time, 0
+        elif began and not unused:
+            took = time - began
+        elif began and time - began - int(unused) >= took:
+            took = 0
+    return began, took
 
 
 def missed_check(run: RunLogs) -> int:
@@ -20,20 +40,23 @@ def missed_check(run: RunLogs) -> int:
 
     Claims that were freed in the very second of the look don't count as unused, and no other look follows.
     """
-    began = took = 0
-    for hours, minutes, seconds, reaped, unused in _STEPS.findall(run.sched_log):
-        time = int(hours) * 3600 + int(minutes) * 60 + int(seconds)
-        if reaped:
-            began, took = time, 0
-        elif not unused:
-            took = (time - began) % _DAY
-        elif (time - began) % _DAY - int(unused) >= took:
-            took = 0
-    return took
+    return _last_freeing(run)[1]
 
 
-def deadlocked(run: RunLogs, node: str) -> bool:
-    """Whether the check was missed while this startd and the schedd waited for each other."""
-    # Stamps are whole seconds, and the startd may have begun to wait first.
-    late = missed_check(run) >= _STARTD_TIMEOUT - 1
-    return late and bool(_RELEASE_UNREAD.search(run.text(node, "StartLog")))
+def deadlocked(run: RunLogs) -> bool:
+    """Whether a startd spent that time waiting for the rest of a command from the schedd."""
+    began, took = _last_freeing(run)
+    timeouts = (
+        _second(run, stamp, node)
+        for node in run.evidence.nodes(Role.EXECUTE)
+        for stamp in _RELEASE_UNREAD.findall(run.text(node.name, "StartLog"))
+    )
+    # The schedd's own timeout is as long, and may end a second sooner.
+    return took > 0 and any(began <= time <= began + took + 1 for time in timeouts)
+
+
+def under_a_fault(run: RunLogs) -> bool:
+    """Whether a fault was in force during that time."""
+    began, took = _last_freeing(run)
+    faults = run.evidence.case.faults
+    return any(one.start <= began + took and began <= (one.end or math.inf) for one in faults if one.start)

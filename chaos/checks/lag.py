@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from chaos.checks.dedicated_claims import CHECK_DELAY, missed_check
+from chaos.checks.dedicated_claims import CHECK_DELAY, deadlocked, missed_check, under_a_fault
 from chaos.checks.run_logs import RunLogs
 from chaos.model.evidence import Evidence
 from chaos.model.findings import Finding, Severity, doubt
@@ -15,10 +15,15 @@ STARVED = 5.0
 
 
 def _outran_the_dedicated_scheduler(evidence: Evidence) -> bool:
-    """A missed check is HTCondor's fault only if the work would have taken that long on a real clock too."""
-    clock = evidence.case.clock
+    """A missed check is HTCondor's fault only if its cause would have held on a real clock too.
+
+    A long delay is no proof of that, since a fast clock also multiplies the work of a startd's timers.
+    """
+    clock, run = evidence.case.clock, RunLogs(evidence)
     # One second is enough: a line is stamped before the claim's own time is taken.
-    return clock > 1 and 1 <= missed_check(RunLogs(evidence)) < CHECK_DELAY * clock
+    if clock == 1 or not (took := missed_check(run)):
+        return False
+    return not (deadlocked(run) or (took >= CHECK_DELAY * clock and under_a_fault(run)))
 
 
 def allow_for_lag(findings: Sequence[Finding], evidence: Evidence) -> list[Finding]:

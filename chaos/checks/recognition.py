@@ -79,8 +79,8 @@ def _release_failed(run: RunLogs, _: Finding) -> bool:
     return b"ERROR in releaseClaim" in run.sched_log.rpartition(b"DedicatedScheduler::deallocMatchRec")[2]
 
 
-def _release_deadlock(run: RunLogs, finding: Finding) -> bool:
-    return deadlocked(run, finding.node or "")
+def _release_deadlock(run: RunLogs, _: Finding) -> bool:
+    return deadlocked(run)
 
 
 def _claim_check_missed(run: RunLogs, _: Finding) -> bool:

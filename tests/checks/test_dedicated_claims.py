@@ -1,9 +1,12 @@
 """A claim that stays because the fast clock outran the schedd is no failure. Any other is."""
 
+from dataclasses import replace
+
 import pytest
 
 from chaos.checks.judge import judge
 from chaos.checks.lag import allow_for_lag
+from chaos.model.case import FaultRecord, NodeRecord, Role
 from chaos.model.evidence import Evidence
 from chaos.model.findings import Finding, Severity, verdict_of
 from tests.checks.logged import evidence, unpack
@@ -11,11 +14,29 @@ from tests.logs import written as w
 
 HELD = Finding("allocations", Severity.ERROR, "claim_held", "slot3@ep1 is Claimed/Idle")
 RELEASE = "(pid:59) Resource slot4@ep1 has been unused for 30 seconds, limit is 30, releasing"
+UNREAD = (
+    "condor_read(): timeout reading 5 bytes from <127.0.0.1:34873>.",
+    "IO: Failed to read packet header",
+    "Can't read ClaimId",
+)
 
 
 def job_end(seconds):
     reaped = w.daemon("(pid:59) In DedicatedScheduler::reaper pid 427 has status 25600", at=10)
     return reaped + w.daemon("(pid:59) DedicatedScheduler::deallocMatchRec(9.0)", at=10 + seconds)
+
+
+def verdict_on(folder, sched_log, *, clock=10, start_log=None, fault=(0, None)):
+    """`fault` is when one began and ended."""
+    files = {"nodes/ap/log/SchedLog": sched_log, "nodes/ep1/log/StartLog": start_log}
+    recorded = evidence(folder, files, clock=clock, lag=0)
+    start, end = (None if time is None else w.START + time for time in fault)
+    case = replace(
+        recorded.case,
+        nodes=(*recorded.case.nodes, NodeRecord("ep1", (Role.EXECUTE,))),
+        faults=(FaultRecord(0, "freeze_daemon", "", start=start, end=end),),
+    )
+    return verdict_of(allow_for_lag([HELD], replace(recorded, case=case)))
 
 
 @pytest.mark.parametrize(
@@ -31,21 +52,40 @@ def job_end(seconds):
         (b"", 10, "fail"),
     ],
 )
-def test_a_missed_check(tmp_path, log, clock, verdict):
-    recorded = evidence(tmp_path, {"nodes/ap/log/SchedLog": log}, clock=clock, lag=0)
-    assert verdict_of(allow_for_lag([HELD], recorded)) == verdict
+def test_a_missed_check_under_a_fault(tmp_path, log, clock, verdict):
+    assert verdict_on(tmp_path, log, clock=clock) == verdict
 
 
-def test_a_claim_that_a_deadlock_left_is_a_failure_on_a_fast_clock_too(tmp_path):
+@pytest.mark.parametrize(
+    ("fault", "verdict"),
+    [
+        ((5, 15), "fail"),
+        ((15, 20), "fail"),
+        ((2, 8), "inconclusive"),
+        ((40, None), "inconclusive"),
+        ((None, None), "inconclusive"),
+    ],
+)
+def test_a_long_delay_counts_only_while_a_fault_was_in_force(tmp_path, fault, verdict):
+    assert verdict_on(tmp_path, job_end(23), fault=fault) == verdict
+
+
+@pytest.mark.parametrize(
+    ("timeout", "clock", "verdict"), [(30, 10, "fail"), (31, 60, "fail"), (5, 10, "inconclusive")]
+)
+def test_a_deadlock_counts_only_if_it_caused_the_delay(tmp_path, timeout, clock, verdict):
+    unread = w.daemon(*UNREAD, at=timeout)
+    assert verdict_on(tmp_path, job_end(20), clock=clock, start_log=unread, fault=(None, None)) == verdict
+
+
+def test_a_recorded_deadlock_is_a_failure_and_is_named(tmp_path):
     unpack("release-deadlock.tar.xz", tmp_path)
     folder = tmp_path / "release_deadlock"
-
-    def errors():
-        findings = judge(Evidence.load(folder))
-        return [(f.signature, f.node, f.known_bug) for f in findings if f.severity is Severity.ERROR]
-
-    assert errors() == [("allocations/claim_held", "ep1", "races/release_deadlock")]
+    errors = [found for found in judge(Evidence.load(folder)) if found.severity is Severity.ERROR]
+    assert [(found.signature, found.node, found.known_bug) for found in errors] == [
+        ("allocations/claim_held", "ep1", "races/release_deadlock")
+    ]
 
     log = folder / "nodes/ep1/log/StartLog"
     log.write_bytes(log.read_bytes().replace(b"timeout reading", b"x" * 15))
-    assert errors() == [("allocations/claim_held", "ep1", "races/claim_check_missed")]
+    assert verdict_of(judge(Evidence.load(folder))) == "inconclusive"
