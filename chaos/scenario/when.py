@@ -314,13 +314,15 @@ class dagman_recovering(Trigger):
 
 @dataclass(frozen=True)
 class pool_calm(Trigger):
-    """Every earlier fault is over, and since then the same jobs have been running for `delay` seconds."""
+    """All faults are over, no job is about to start, and the same jobs have run for `delay` seconds."""
 
     delay: float = 10
 
     def holds(self, situation: Situation, wait: Wait) -> bool:
         running = {job_id(ad) for ad in situation.running}
         if not running or len(running) < len(situation.placed) or any(not f.undone for f in situation.faults):
+            return False
+        if len(running) < situation.width and any(ad["JobStatus"] == JobStatus.IDLE for ad in situation.jobs):
             return False
         events = (trace.seen.get(trace.last, 0) for trace in map(situation.trace, running))
         latest = max([*events, *(fault.end or 0 for fault in situation.faults)])

@@ -59,6 +59,15 @@ def test_the_gate_stays_shut_for_a_later_step():
     assert not when.victims_rerun().opens_gate(idle, Wait(10, KILL, last=False))
 
 
+def test_a_pool_is_not_calm_while_a_job_waits_for_a_slot_that_it_can_have():
+    def calm(queue, width):
+        return when.pool_calm(3).holds(situation(queue, {"1.0": STARTED}, width=width), Wait(0))
+
+    assert not calm([job(0), job(1, status=1)], width=2)
+    assert calm([job(0), job(1, status=1)], width=1)
+    assert calm([job(0), job(1, status=5)], width=2)
+
+
 def test_then_counts_from_when_the_first_came_true():
     trigger, wait, before = when.step_landed(1).then(when.after(5)), Wait(0), situation([], {})
     assert not trigger.holds(before, wait)
