@@ -15,10 +15,11 @@ from chaos.model.case import DagRecord, Ending, Submission
 from chaos.model.events import Code, Event
 from chaos.model.evidence import Evidence
 from chaos.model.excuses import Effect
-from chaos.model.findings import Finding, Proof, Severity, doubt
+from chaos.model.findings import Finding, Severity, doubt
 from chaos.model.snapshot import JobStatus
 
 _STARTS = (Code.SUBMIT, Code.CLUSTER_SUBMIT, Code.PRE_SKIP)
+_SUCCESS = "(return value 0)"
 
 
 @dataclass
@@ -37,7 +38,7 @@ class _Node:
     @property
     def succeeded(self) -> bool:
         end = self.end
-        ended_well = bool(end and (end.code == Code.PRE_SKIP or "(return value 0)" in end.text))
+        ended_well = bool(end and (end.code == Code.PRE_SKIP or _SUCCESS in end.text))
         return self.rescued or (ended_well and not self.unended)
 
 
@@ -66,6 +67,8 @@ def _dag(run: RunLogs, submission: Submission, dag: DagRecord) -> Iterator[Findi
         return
     nodes = _nodes(run, submission, dag)
     yield from _order(run, dag, nodes)
+    if dag.jobs_log and run.before_rescue(submission):
+        yield from _order_across_rescue(run, dag, dag.jobs_log, nodes)
     yield from _all_ran(run, submission, dag, nodes)
 
 
@@ -113,7 +116,7 @@ def _nodes(run: RunLogs, submission: Submission, dag: DagRecord) -> dict[str, _N
         ):
             node.unended.add(event.job)
         elif event.code in (Code.TERMINATED, Code.ABORTED) and (event.job in node.unended or not node.end):
-            failed = node.end and "(return value 0)" not in node.end.text
+            failed = node.end and _SUCCESS not in node.end.text
             node.unended.discard(event.job)
             node.end = node.end if failed else event
         elif event.code in (Code.POST_SCRIPT_TERMINATED, Code.PRE_SKIP):
@@ -124,8 +127,18 @@ def _nodes(run: RunLogs, submission: Submission, dag: DagRecord) -> dict[str, _N
     return nodes
 
 
-def _proof(dag: DagRecord, event: Event) -> Proof:
-    return proof(dag.nodes_log, event.line, f"{event.code:03} ({event.job}) {event.text}".encode())
+def _too_early(log: str, parent: str, child: str, start: Event, end: Event | None) -> Finding:
+    shown = (event for event in (start, end) if event)
+    return Finding(
+        CHECK,
+        Severity.ERROR,
+        "child_before_parent",
+        f"Node {child} was submitted before its parent {parent} had succeeded.",
+        job=start.job,
+        proofs=tuple(proof(log, one.line, f"{one.code:03} ({one.job}) {one.text}".encode()) for one in shown),
+        advice="The child may have read missing or partial input. Keep the dagman.out and report it.",
+        timing=False,
+    )
 
 
 def _order(run: RunLogs, dag: DagRecord, nodes: dict[str, _Node]) -> Iterator[Finding]:
@@ -136,16 +149,28 @@ def _order(run: RunLogs, dag: DagRecord, nodes: dict[str, _Node]) -> Iterator[Fi
             continue
         if not before.end and run.may_lose_events(None, None, None):
             continue
-        yield Finding(
-            CHECK,
-            Severity.ERROR,
-            "child_before_parent",
-            f"Node {child} was submitted before its parent {parent} had succeeded.",
-            job=start.job,
-            proofs=tuple(_proof(dag, event) for event in (start, before.end) if event),
-            advice="The child may have read missing or partial input. Keep the dagman.out and report it.",
-            timing=False,
-        )
+        yield _too_early(dag.nodes_log, parent, child, start, before.end)
+
+
+def _order_across_rescue(
+    run: RunLogs, dag: DagRecord, log: str, nodes: dict[str, _Node]
+) -> Iterator[Finding]:
+    """DAGMan has erased the events of rescued nodes from its own log, but the jobs' log keeps them."""
+    if run.read(log).unread or run.may_lose_events(None, None, None):
+        return  # `events` reports a log that can't be read
+    names: dict[int, str] = {}
+    starts: dict[str, Event] = {}
+    successes: dict[str, Event] = {}
+    for event in read_events(run.evidence.folder / log):
+        if name := event.dag_node:
+            names[event.cluster] = name
+            starts.setdefault(name, event)
+        elif event.code == Code.TERMINATED and _SUCCESS in event.text and event.cluster in names:
+            successes.setdefault(names[event.cluster], event)
+    for parent, child in dag.edges:
+        start, end = starts.get(child), successes.get(parent)
+        if (nodes[parent].rescued or nodes[child].rescued) and start and not (end and end.line < start.line):
+            yield _too_early(log, parent, child, start, end)
 
 
 def _all_ran(

@@ -43,6 +43,17 @@ def test_a_dagman_that_is_started_again_from_its_rescue_file_empties_its_log(rec
     assert "events/no_events" in errors(judge(rescued))
 
 
+def test_the_order_of_rescued_nodes_is_read_from_the_log_of_their_jobs(recorded):
+    rescued = recorded("rescued_dag")
+    log = rescued.folder / "jobs/dag/events.log"
+    events = log.read_text().split("...\n")
+    (end,) = (n for n, event in enumerate(events) if event.startswith("005 (86086."))
+    assert events[end + 1].startswith("000 (86087.")
+    events[end], events[end + 1] = events[end + 1], events[end]
+    log.write_text("...\n".join(events))
+    assert errors(judge(rescued)) == {"dag/child_before_parent"}
+
+
 def test_a_dagman_that_got_sigsegv_is_not_started_again(recorded):
     crashed = recorded("crashed_dagman")
     assert verdict_of(judge(crashed)) == "pass"
