@@ -62,5 +62,6 @@ def _unfinished(evidence: Evidence, ad: Ad) -> Finding:
     if status is JobStatus.IDLE and (case.shared or _may_fit_no_slot(evidence, ad)):
         summary = f"job {job} stayed idle. Does the pool have a free slot that meets its requirements?"
         return doubt(CHECK, "never_matched", summary, job=job)
-    summary = f"job {job} is still {state}, and every timer that could move it on has expired."
+    what = "was removed, but is still in the queue" if status is JobStatus.REMOVED else f"is still {state}"
+    summary = f"job {job} {what}, and the pool's timers have all expired."
     return error("stuck", summary, "condor_q -better-analyze, SchedLog and ShadowLog show what it waits for.")

@@ -50,6 +50,24 @@ def _left_suspended(run: RunLogs, finding: Finding) -> bool:
     return suspended and bool(_hits(run, "procd_family_lost"))
 
 
+def _removal_put_off(run: RunLogs, finding: Finding) -> bool:
+    """Its shadow reconnected, and never acted on the removal."""
+    lines = run.text(run.access_point.name, "ShadowLog").splitlines()
+    said = b"\n".join(line for line in lines if f" ({finding.job}) ".encode() in line)
+    _, reconnected, since = said.rpartition(b"Reconnect SUCCESS")
+    removed = _queued(run, finding.job).get("JobStatus") == JobStatus.REMOVED
+    return removed and bool(reconnected) and b"Requesting graceful removal" not in since
+
+
+def _left_off_the_runnable_list(run: RunLogs, finding: Finding) -> bool:
+    """The schedd last made that list while the job had a shadow or a match."""
+    ad, job = _queued(run, finding.job), finding.job
+    _, rebuilt, since = run.sched_log.rpartition(b"Rebuilt prioritized runnable job list")
+    freed = any(line.encode() in since for line in (f"for job {job} exited", f", {job}) deleted"))
+    waits = ad.get("JobStatus") == JobStatus.IDLE and ad.get("JobUniverse") != PARALLEL_UNIVERSE
+    return waits and bool(rebuilt) and freed
+
+
 def _reconnected_in_part(run: RunLogs, finding: Finding) -> bool:
     """The schedd then reads past the end of a list, so where it dies is chance."""
     return (
@@ -124,6 +142,8 @@ _BUGS: tuple[tuple[str, tuple[str, ...], Sign], ...] = (
     ("races/surplus_dynamic_slot", ("allocations/claim_held",), _surplus_dynamic_slot),
     ("known_bugs/dag_lost_event", ("events/no_events", "dag/no_end"), _logged("event_not_written")),
     ("known_bugs/suspend_lost_family", ("jobs/stuck",), _left_suspended),
+    ("known_bugs/removal_ignored", ("jobs/stuck",), _removal_put_off),
+    ("races/stale_runnable_list", ("jobs/stuck",), _left_off_the_runnable_list),
 )
 """The first that fits decides."""
 

@@ -13,6 +13,7 @@ from chaos.engine.probing import take_snapshot
 from chaos.engine.recorder import Recorder
 from chaos.engine.work import Work
 from chaos.faults.base import Fault, Target
+from chaos.faults.job import Remove
 from chaos.hosts.base import POWER_ON, Undo
 from chaos.model import stored
 from chaos.model.case import FaultRecord
@@ -145,6 +146,8 @@ class Steps:
             return
         injection.wait = Wait(clock.now(), self._recorder.fault(step, confirmed=True, effect=effect))
         self._recorder.note("confirm", effect, target.node.name)
+        if isinstance(fault, Remove):
+            self._work.keep_at_gate(target.victims, skip=self._away())
         snapshot = take_snapshot(self._pool, skip=self._away(), quick=True)
         stored.save(snapshot_file(self._recorder.folder, f"step-{step}"), snapshot)
 

@@ -112,6 +112,11 @@ class Work:
             self._recorder.note("gate", f"job {job} may finish")
             self._write_on_execute_nodes(f"gate-{job}", skip)
 
+    def keep_at_gate(self, jobs: Sequence[str], *, skip: frozenset[str] = frozenset()) -> None:
+        """For good. A removed job that ended by itself would hide that HTCondor had never stopped it."""
+        for job in jobs:
+            self._write_on_execute_nodes(f"stay-{job}", skip)
+
     def _write_on_execute_nodes(self, name: str, skip: frozenset[str]) -> None:
         def write(node: Node) -> None:
             node.host.write(node.host.path(node.host.state_root, self._pool.tag, name), b"")

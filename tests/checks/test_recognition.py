@@ -54,6 +54,36 @@ def test_an_error_is_named_only_where_the_logs_show_the_cause(tmp_path, signatur
     assert (named.known_bug, named.severity) == (bug, Severity.ERROR)
 
 
+RECONNECTED = "(2.0) (91): Reconnect SUCCESS: connection re-established"
+REBUILT = "(pid:40) Rebuilt prioritized runnable job list in 0.001s."
+UNMATCHED = "(pid:40) Match record (slot3@ep2.chaos.test <127.0.0.1:9618> for chaos, 2.0) deleted"
+
+
+@pytest.mark.parametrize(
+    ("status", "log", "lines", "bug"),
+    [
+        (3, "ShadowLog", [RECONNECTED], "known_bugs/removal_ignored"),
+        (3, "ShadowLog", [RECONNECTED, "(2.0) (91): Requesting graceful removal of job."], None),
+        (3, "ShadowLog", [RECONNECTED.replace("2.0", "2.1")], None),
+        (1, "ShadowLog", [RECONNECTED], None),
+        (1, "SchedLog", [REBUILT, UNMATCHED], "races/stale_runnable_list"),
+        (
+            1,
+            "SchedLog",
+            [REBUILT, "Shadow pid 91 for job 2.0 exited with status 102"],
+            "races/stale_runnable_list",
+        ),
+        (1, "SchedLog", [UNMATCHED, REBUILT], None),
+        (1, "SchedLog", [REBUILT, UNMATCHED.replace(" 2.0", " 12.0")], None),
+        (2, "SchedLog", [REBUILT, UNMATCHED], None),
+    ],
+)
+def test_a_stuck_job_is_named_by_its_state_and_its_own_lines(tmp_path, status, log, lines, bug):
+    stuck = Finding("jobs", Severity.ERROR, "stuck", "", job="2.0")
+    found = evidence(tmp_path, {f"nodes/ap/log/{log}": w.daemon(*lines)}, queue=(ad(2, JobStatus=status),))
+    assert recognise([stuck], found)[0].known_bug == bug
+
+
 @pytest.mark.parametrize(("job", "bug"), [({"DAGNodeName": "A"}, "known_bugs/a"), ({}, None)])
 def test_a_dag_that_waits_for_a_stuck_node_names_its_bug(tmp_path, job, bug):
     stuck = Finding(

@@ -20,6 +20,7 @@ TRIGGERS = {
     "parallel_evicted_rank": "jobs/wrong_output",
     "parallel_spool_left": "scratch/scratch_left",
     "reconnect_loses_output": "events/output_refused",
+    "removal_ignored": "jobs/stuck",
     "master_orphans_job": "jobs/ran_twice_at_once",
     "parallel_missing_proc": "daemons/crash",
     "parallel_claim_kept": "allocations/claim_held",

@@ -96,6 +96,21 @@ def test_it_holds_at_the_gate_and_starts_the_children_ordered(start, host):
         assert Path(f"/proc/{orphan}").exists()
 
 
+@pytest.mark.parametrize(
+    "twin", [{}, {"program": (sys.executable, REMOTE / "job.py"), "unprivileged": False}]
+)
+def test_a_job_that_is_told_to_stay_ignores_the_open_gate(start, host, machine, twin):
+    machine.put(r"C:\ProgramData\htcondor-chaos\t1\gate", b"")
+    stay = machine.put(r"C:\ProgramData\htcondor-chaos\t1\stay-7.10", b"")
+    with start("gate=1", **twin) as job:
+        eventually(
+            lambda: [1 for one in host.attempts("t1") for first, last in one["alive"] if last > first + 1]
+        )
+        assert job.poll() is None
+        stay.unlink()
+        assert job.wait() == 0
+
+
 @pytest.mark.matrix
 def test_a_later_job_tells_that_it_inherited_a_profile(start, host):
     for _ in range(2):

@@ -93,7 +93,9 @@ function Update-Record {
 
 Update-Record
 $gate = [IO.Path]::Combine($folder, 'gate')
-while ($options.gate -eq '1' -and -not [IO.File]::Exists($gate) -and -not [IO.File]::Exists("$gate-$job")) {
+$stay = [IO.Path]::Combine($folder, "stay-$job")
+function Test-Gate { ([IO.File]::Exists($gate) -or [IO.File]::Exists("$gate-$job")) -and -not [IO.File]::Exists($stay) }
+while ($options.gate -eq '1' -and -not (Test-Gate)) {
     if (-not [IO.Directory]::Exists($folder) -or (Get-Now) - $born -gt $Lifetime) {
         [Console]::Error.WriteLine('the gate never opened')
         exit 1

@@ -3,7 +3,8 @@
 
     job.py FOLDER TASK JOB SEED [gate=1] [seconds=0] [input=FILE] [output=BYTES] [status=0] [try=N] [flaky=N]
 
-FOLDER is the run's folder on this node. The gate is open once FOLDER/gate or FOLDER/gate-JOB exists.
+FOLDER is the run's folder on this node. The gate is open once FOLDER/gate or FOLDER/gate-JOB exists, unless
+FOLDER/stay-JOB does.
 The record is FOLDER/attempts/NAME, and FOLDER/orders/NAME lists the kinds of all children that it is to have.
 The token, the last line of standard output, is the SHA-256 of "SEED:TASK:" and the input.
 """
@@ -85,7 +86,8 @@ def main() -> int:
     attempt = Attempt(folder, task, job)
     born = time.time()
     gates = [os.path.join(folder, name) for name in ("gate", "gate-" + job)]
-    while options.get("gate") == "1" and not any(map(os.path.exists, gates)):
+    stay = os.path.join(folder, "stay-" + job)
+    while options.get("gate") == "1" and (not any(map(os.path.exists, gates)) or os.path.exists(stay)):
         if not os.path.isdir(folder) or time.time() - born > LIFETIME:
             sys.exit("the gate never opened")
         time.sleep(BEAT)

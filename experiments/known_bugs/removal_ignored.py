@@ -1,0 +1,17 @@
+"""A job's connection is reset, and its shadow reconnects. After that, condor_rm doesn't stop the job.
+
+The shadow takes itself to be reconnecting still, and puts the removal off. In the control the node is cut off
+from the central manager alone.
+"""
+
+from chaos import Case, Experiment, PoolChange, faults, nodes, when, workloads
+
+remove = faults.Remove(when=when.pool_calm(20))
+
+
+def cut_off(peer: nodes.Selector) -> Case:
+    reset = faults.Partition(peer=peer, how="reject", until=when.victims_disconnected() | when.after(40))
+    return Case([workloads.Vanilla(jobs=1)], [reset, remove], PoolChange(lease=120))
+
+
+experiment = Experiment(cases={"trigger": cut_off(nodes.access_point()), "control": cut_off(nodes.manager())})
