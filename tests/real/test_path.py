@@ -41,11 +41,14 @@ def test_jobs_survive_a_dead_node_and_the_evidence_says_so_again(tmp_path, pool,
 
 
 def test_every_workload_option_works_together(run_source):
+    # On a node that it shares, the parallel job would now and then meet HTCondor's release_deadlock.
     ran = run_source("""
+        ep1, ep2 = ({"requirements": f'Machine == "ep{n}.chaos.test"'} for n in (1, 2))
+        sizes = {"input_size": 1 << 20, "output_size": 1 << 20}
         experiment = Experiment(cases={"mixed": Case([
-            workloads.Vanilla(jobs=3, max_materialize=1, input_size=1 << 20, output_size=1 << 20, duration=2),
-            workloads.Parallel(ranks=2, procs=2),
-            workloads.Dag.layers(4, retries=1, scripts=True),
+            workloads.Vanilla(jobs=3, max_materialize=1, duration=2, submit=ep1, **sizes),
+            workloads.Parallel(ranks=2, procs=2, submit=ep2),
+            workloads.Dag.layers(4, retries=1, scripts=True, submit=ep1),
         ])})
     """)
     assert ran.status == 0, ran.output
