@@ -6,6 +6,8 @@ Experiment files import all that they need from here. The imports are lazy, to k
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from chaos import moved
+
 if TYPE_CHECKING:
     from chaos import faults, workloads
     from chaos.model.case import Promise
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
     from chaos.scenario.experiment import Case, Experiment
 
 __all__ = ["Case", "Experiment", "PoolChange", "Promise", "faults", "nodes", "when", "workloads"]
+
+moved.install()
 
 _MODULES = {
     "faults": "chaos.faults",

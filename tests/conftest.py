@@ -7,7 +7,7 @@ from chaos.model.errors import InputError
 
 @pytest.fixture(scope="session")
 def docker_engine():
-    from chaos.pool.docker.machine import ensure_engine
+    from chaos.providers.docker.machine import ensure_engine
 
     try:
         ensure_engine(print)

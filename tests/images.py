@@ -1,10 +1,10 @@
 """Builds the tests' images side by side. A build beside running pools would starve their clocks."""
 
 from chaos.model.errors import InputError
-from chaos.pool.docker.build import can_bootstrap, ensure_image
-from chaos.pool.docker.machine import ensure_engine
 from chaos.pool.live import each
 from chaos.pool.spec import DockerSpec, load_pool
+from chaos.providers.docker.build import can_bootstrap, ensure_image
+from chaos.providers.docker.machine import ensure_engine
 from tests.existing.farm import PACKAGES
 
 try:

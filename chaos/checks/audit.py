@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from chaos.checks.profiles import left_behind
+from chaos.checks.guarantees.profiles import left_behind
 from chaos.model.case import NodeRecord, Role
 from chaos.model.findings import Finding, Severity, doubt
 from chaos.model.snapshot import Ad, Belonging, NodeState, Process, Snapshot, job_id

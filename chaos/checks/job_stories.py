@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from chaos.checks.proofs import proof
-from chaos.checks.run_logs import RunLogs
+from chaos.checks.rules.proofs import proof
+from chaos.checks.rules.run_logs import RunLogs
 from chaos.logs.events import read_events
 from chaos.logs.ledger import NOOP_PROC
 from chaos.model.case import Submission

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from chaos.checks import (
+from chaos.checks.guarantees import (
     accounting,
     allocations,
     daemon_logs,
@@ -17,8 +17,8 @@ from chaos.checks import (
     replacements,
     scratch,
 )
-from chaos.checks.lag import allow_for_lag
-from chaos.checks.recognition import recognise
+from chaos.checks.known_bugs import recognise
+from chaos.checks.rules.lag import allow_for_lag
 from chaos.model.evidence import Evidence
 from chaos.model.findings import Finding, Severity, doubt
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from chaos.checks.proofs import shown
+from chaos.checks.rules.proofs import shown
 from chaos.engine.observer import Observer
 from chaos.engine.submitting import submit
 from chaos.model.case import Canary

@@ -61,6 +61,10 @@ class Finding:
     """Evidence is missing, so the case can't pass."""
     timing: bool = True
     """A lagging clock could have caused it."""
+    identity: str = ""
+    """Tells it from other failures: `check/code`, or `check/code: which`. Free of ids and times."""
+    daemon: str | None = None
+    """The daemon that it is about, such as `schedd`."""
 
     @property
     def signature(self) -> str:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from chaos.checks.run_logs import RunLogs
+from chaos.checks.rules.run_logs import RunLogs
 from chaos.logs.events import read_events
 from chaos.model.case import Submission
 from chaos.model.events import Code, Event

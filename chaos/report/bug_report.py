@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import cast
 
-from chaos.engine.explore.signatures import errors_of
 from chaos.faults.base import Fault
 from chaos.model.evidence import Evidence
 from chaos.model.results import CaseResult
 from chaos.scenario import when
 from chaos.scenario.experiment import Case
+from chaos.workflows.explore.signatures import errors_of
 from chaos.workloads.base import Site, Workload
 
 _OURS = re.compile(r"(My\.Chaos|requirements|arguments|executable|transfer_|request_)")

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import quote
 
-from chaos.checks.run_logs import RunLogs
+from chaos.checks.rules.run_logs import RunLogs
 from chaos.logs.lines import text_of
 from chaos.model.case import CaseRecord, Entry
 from chaos.model.errors import InputError

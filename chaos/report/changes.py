@@ -7,14 +7,14 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from chaos.engine.comparison import Change, Comparison
-from chaos.engine.defaults import SettingChanges
-from chaos.engine.rolling import BACK
-from chaos.engine.upgrade import UpgradeResult
 from chaos.model.findings import Severity, Verdict
 from chaos.report.console import headline, print_findings
 from chaos.report.page import versions_of
 from chaos.report.text import legible, rolling_words
+from chaos.workflows.compare import Change, Comparison
+from chaos.workflows.upgrade.rolling import BACK
+from chaos.workflows.upgrade.run import UpgradeResult
+from chaos.workflows.upgrade.settings import SettingChanges
 
 _STYLES = {
     Change.REGRESSED: "bold red",

@@ -12,12 +12,12 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from chaos.engine.explore.signatures import Group
 from chaos.engine.plan import PlannedCase
 from chaos.engine.runner import Listener
 from chaos.model.case import Entry
 from chaos.model.findings import GUARANTEES, Finding, Severity, Verdict
 from chaos.model.results import CaseResult, RunResult
+from chaos.workflows.explore.signatures import Group
 
 _STYLES = {
     Verdict.PASS: "bold green",

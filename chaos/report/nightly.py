@@ -7,8 +7,6 @@ from pathlib import Path
 
 from rich.console import Console
 
-from chaos.engine.comparison import Change, Comparison
-from chaos.engine.nightly import Night
 from chaos.model.findings import Severity, Verdict
 from chaos.report.changes import print_comparison
 from chaos.report.console import print_run
@@ -16,6 +14,8 @@ from chaos.report.files import JUNIT_FILE, PAGE_FILE, SUMMARY_FILE, put
 from chaos.report.junit import run_document
 from chaos.report.page import run_page, versions_of
 from chaos.report.text import case_name, gist, legible, tally
+from chaos.workflows.compare import Change, Comparison
+from chaos.workflows.nightly.run import Night
 
 _MOST_ROWS = 200
 """GitHub takes a summary of up to 1 MiB."""

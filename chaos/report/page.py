@@ -12,12 +12,12 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from chaos.engine.comparison import Change
 from chaos.model.case import Override
 from chaos.model.findings import GUARANTEES
 from chaos.model.results import CaseResult, RunResult
 from chaos.report import text
 from chaos.report.case_view import CaseView, views_of
+from chaos.workflows.compare import Change
 
 _TEMPLATES = Path(__file__).parent / "templates"
 

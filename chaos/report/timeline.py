@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from chaos.checks.run_logs import RunLogs
+from chaos.checks.rules.run_logs import RunLogs
 from chaos.logs import stamps
 from chaos.model.case import NodeRecord
 from chaos.model.evidence import Evidence, log_folder

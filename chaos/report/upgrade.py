@@ -2,9 +2,6 @@
 
 from pathlib import Path
 
-from chaos.engine.comparison import Change, Difference
-from chaos.engine.rolling import FORWARD
-from chaos.engine.upgrade import NEW, OLD, ROLLING, UpgradeResult
 from chaos.model.findings import Verdict, worst
 from chaos.model.results import CaseResult
 from chaos.report import junit
@@ -12,6 +9,9 @@ from chaos.report.case_view import CaseView, view_of
 from chaos.report.files import JUNIT_FILE, PAGE_FILE, put, write_reports
 from chaos.report.page import render
 from chaos.report.text import gist, rolling_words
+from chaos.workflows.compare import Change, Difference
+from chaos.workflows.upgrade.rolling import FORWARD
+from chaos.workflows.upgrade.run import NEW, OLD, ROLLING, UpgradeResult
 
 _VERDICTS = {Change.REGRESSED: Verdict.FAIL, Change.NOT_COMPARABLE: Verdict.INCONCLUSIVE}
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from chaos.checks.dag import check
+from chaos.checks.guarantees.dag import check
 from chaos.model.case import Ending
 from chaos.model.excuses import Effect, Excuse
 from tests.checks.logged import CHAIN, DAG, ad, evidence, outcome

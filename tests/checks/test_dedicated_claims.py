@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from chaos.checks.judge import judge
-from chaos.checks.lag import allow_for_lag
+from chaos.checks.rules.lag import allow_for_lag
 from chaos.model.case import FaultRecord, NodeRecord, Role
 from chaos.model.evidence import Evidence
 from chaos.model.findings import Finding, Severity, verdict_of

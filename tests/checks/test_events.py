@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from chaos.checks.events import check
+from chaos.checks.guarantees.events import check
 from chaos.model.excuses import Effect, Excuse
 from tests.checks.logged import DAG, VANILLA, ad, evidence, outcome
 from tests.logs import written as w

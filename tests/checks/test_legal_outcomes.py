@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from chaos.checks import daemon_logs
+from chaos.checks.guarantees import daemon_logs
 from chaos.checks.judge import judge
 from chaos.faults import KillDaemon
 from chaos.faults.base import Target

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from chaos.checks.recognition import recognise
+from chaos.checks.known_bugs import recognise
 from chaos.engine.discovery import known_experiments
 from chaos.model.findings import Finding, Severity
 from tests.checks.logged import ad, evidence

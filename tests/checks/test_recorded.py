@@ -6,14 +6,14 @@ from dataclasses import replace
 import pytest
 
 from chaos.checks.judge import judge
-from chaos.engine.explore.recorded import recorded_cases
-from chaos.engine.recheck import recheck
 from chaos.model.errors import InputError
 from chaos.model.evidence import Evidence
 from chaos.model.findings import verdict_of
 from chaos.model.results import RunResult
 from chaos.model.snapshot import NodeState, Process
 from chaos.report.files import write_reports
+from chaos.workflows.explore.recorded import recorded_cases
+from chaos.workflows.recheck import recheck
 from tests.checks.logged import unpack
 
 PASSED = "kill_execute-dag"

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from chaos.pool.docker.build import FILES
+from chaos.providers.docker.build import FILES
 
 RATE = 1000
 PRELUDE = """

@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from chaos.pool.docker import labels
-from chaos.pool.docker.power import ContainerPower
 from chaos.pool.power import PowerState
+from chaos.providers.docker import labels
+from chaos.providers.docker.power import ContainerPower
 from tests.command import ROOT
 from tests.existing.farm import case_record, until
 from tests.existing.outpost import outposts

@@ -5,7 +5,7 @@ from importlib.metadata import distribution
 
 import pytest
 
-from chaos.pool.docker.archive import put_files
+from chaos.providers.docker.archive import put_files
 from tests.command import ROOT
 from tests.existing.farm import farm as new_farm
 

@@ -6,14 +6,14 @@ from random import Random
 import pytest
 
 from chaos.engine.discovery import known_experiments, load_experiment
-from chaos.engine.explore.draw import MOST_FAULTS, Sketch
-from chaos.engine.explore.recorded import from_data
-from chaos.engine.explore.search import first_plans
-from chaos.engine.explore.source import experiment_file
 from chaos.engine.plan import plan
 from chaos.model.errors import InputError
 from chaos.scenario import when
 from chaos.scenario.experiment import as_data
+from chaos.workflows.explore.draw import MOST_FAULTS, Sketch
+from chaos.workflows.explore.recorded import from_data
+from chaos.workflows.explore.search import first_plans
+from chaos.workflows.explore.source import experiment_file
 from tests.command import chaos
 
 DRAWN = [planned.case for seed in range(15) for planned in first_plans(seed)]

@@ -7,12 +7,12 @@ from random import Random
 import pytest
 
 from chaos import Case, PoolChange, faults, nodes, when, workloads
-from chaos.engine.explore.edits import Edit, apply, removals, simplifications
-from chaos.engine.explore.search import first_plans
-from chaos.engine.explore.shrink import Shrinker
-from chaos.engine.explore.signatures import group, signature_of
 from chaos.model.findings import Finding, Severity, Verdict
 from chaos.model.results import CaseResult
+from chaos.workflows.explore.edits import Edit, apply, removals, simplifications
+from chaos.workflows.explore.search import first_plans
+from chaos.workflows.explore.shrink import Shrinker
+from chaos.workflows.explore.signatures import group, signature_of
 
 LEAK = Finding("processes", Severity.ERROR, "left", "a leak")
 OTHER = Finding("jobs", Severity.ERROR, "stuck", "another failure")

@@ -1,6 +1,6 @@
 import pytest
 
-from chaos.checks import trouble
+from chaos.checks.rules import trouble
 from chaos.logs.frames import function_of
 from chaos.logs.reader import Log
 from tests.logs import written as w

@@ -1,8 +1,8 @@
 import pytest
 
-from chaos.engine import accepted
 from chaos.model.errors import InputError
 from chaos.model.findings import doubt
+from chaos.workflows.nightly import accepted
 from tests.report import made
 
 ENTRY = """

@@ -4,12 +4,12 @@ import subprocess
 
 import pytest
 
-from chaos.engine.comparison import Comparison, sides_of
-from chaos.engine.nightly import Baseline, Night
-from chaos.engine.nights import Nights
 from chaos.engine.plan import plan
 from chaos.model.errors import InputError
 from chaos.report.nightly import summary
+from chaos.workflows.compare import Comparison, sides_of
+from chaos.workflows.nightly.folders import Nights
+from chaos.workflows.nightly.run import Baseline, Night
 from tests.command import ROOT
 from tests.needs import require
 from tests.report import made

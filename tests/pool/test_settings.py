@@ -1,7 +1,7 @@
 from chaos.model.case import Role
-from chaos.pool.docker.settings import NodeSettings
 from chaos.pool.spec import ByRole, PoolSpec
 from chaos.pool.timers import Timers
+from chaos.providers.docker.settings import NodeSettings
 from chaos.scenario.changes import PoolChange
 
 

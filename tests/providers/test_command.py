@@ -1,8 +1,8 @@
 import pytest
 
 from chaos.model.errors import InputError, PoolError, Unsupported
-from chaos.pool.command import CommandMachine, CommandSettings
 from chaos.pool.power import PowerState
+from chaos.providers.existing.command import CommandMachine, CommandSettings
 
 
 @pytest.fixture

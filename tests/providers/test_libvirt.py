@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from chaos.model.errors import InputError, PoolError, Unsupported
-from chaos.pool.libvirt import LibvirtMachine, LibvirtSettings, _address_in
 from chaos.pool.power import PowerState
+from chaos.providers.existing.libvirt import LibvirtMachine, LibvirtSettings, _address_in
 from tests.needs import require
 
 HERE = Path(__file__).parent

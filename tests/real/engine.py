@@ -2,7 +2,7 @@
 
 import json
 
-from chaos.pool.docker import labels
+from chaos.providers.docker import labels
 
 
 def records(folder):

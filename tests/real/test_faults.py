@@ -3,9 +3,9 @@
 import pytest
 
 from chaos import faults, nodes, when, workloads
-from chaos.engine.explore.source import experiment_file
 from chaos.scenario.changes import PoolChange
 from chaos.scenario.experiment import Case
+from chaos.workflows.explore.source import experiment_file
 from tests.command import run
 from tests.real.engine import records
 

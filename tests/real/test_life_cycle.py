@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from chaos.pool.docker import labels
 from chaos.pool.forming import holds_within
+from chaos.providers.docker import labels
 from tests.command import COMMAND, ROOT, chaos
 from tests.real.engine import records, still_in_docker
 

@@ -7,8 +7,8 @@ import pytest
 
 from chaos.logs.events import read_events
 from chaos.model.events import Code
-from chaos.pool.docker.build import ensure_image
 from chaos.pool.spec import DockerSpec
+from chaos.providers.docker.build import ensure_image
 from tests.command import chaos, run
 from tests.real.engine import records, still_in_docker
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chaos.engine import repeats
-from chaos.engine.comparison import Change, Comparison, Side, load_sides, sides_of
+from chaos.workflows import repeats
+from chaos.workflows.compare import Change, Comparison, Side, load_sides, sides_of
 from tests.command import chaos
 from tests.report import made
 

@@ -1,8 +1,8 @@
 import pytest
 
-from chaos.engine.defaults import own_settings, parse_defaults
-from chaos.engine.upgrade import plan_upgrade, with_config
 from chaos.pool.spec import load_pool
+from chaos.workflows.upgrade.run import plan_upgrade, with_config
+from chaos.workflows.upgrade.settings import own_settings, parse_defaults
 from tests.command import chaos
 
 BOTH = ["upgrade", "--from", "default", "--to", "next"]

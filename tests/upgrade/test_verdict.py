@@ -4,16 +4,16 @@ from xml.etree import ElementTree
 
 import pytest
 
-from chaos.checks import replacements
-from chaos.engine.comparison import Comparison, sides_of
-from chaos.engine.defaults import SettingChanges
-from chaos.engine.rolling import BACK, FORWARD
-from chaos.engine.upgrade import UpgradeResult
+from chaos.checks.guarantees import replacements
 from chaos.model.case import Attempt, CaseRecord, FaultRecord
 from chaos.model.evidence import Evidence
 from chaos.model.excuses import Effect, Excuse
 from chaos.model.snapshot import Snapshot
 from chaos.report.upgrade import write_upgrade_reports
+from chaos.workflows.compare import Comparison, sides_of
+from chaos.workflows.upgrade.rolling import BACK, FORWARD
+from chaos.workflows.upgrade.run import UpgradeResult
+from chaos.workflows.upgrade.settings import SettingChanges
 from tests.report import made
 
 

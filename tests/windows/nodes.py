@@ -6,11 +6,11 @@ from pathlib import Path
 
 from chaos.engine.runner import new_tag
 from chaos.model.case import Role
-from chaos.pool.docker import build, labels
-from chaos.pool.docker.archive import put_files
-from chaos.pool.docker.network import create_network
-from chaos.pool.docker.settings import NodeSettings
 from chaos.pool.spec import DockerSpec, PoolSpec
+from chaos.providers.docker import build, labels
+from chaos.providers.docker.archive import put_files
+from chaos.providers.docker.network import create_network
+from chaos.providers.docker.settings import NodeSettings
 from chaos.scenario.changes import PoolChange
 from chaos.transports.docker import engine
 from tests.existing.farm import Keys, farm, until

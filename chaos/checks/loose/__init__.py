@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from chaos.checks import trouble
 from chaos.checks.loose.gather import gather
 from chaos.checks.loose.jobs import Jobs
-from chaos.checks.proofs import folded
+from chaos.checks.rules import trouble
+from chaos.checks.rules.proofs import folded
 from chaos.logs.daemon import Hit
 from chaos.logs.reader import Log
 from chaos.model.findings import Finding, Severity

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain, takewhile
 
-from chaos.checks.proofs import shown_name
+from chaos.checks.rules.proofs import shown_name
 from chaos.logs.daemon import daemon_of_file
 from chaos.logs.event_parser import HEADER
 from chaos.logs.ledger import stamp_of

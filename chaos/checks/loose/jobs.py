@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from chaos.checks import dag_rules, event_rules
 from chaos.checks.loose.rotation import Rotation
-from chaos.checks.proofs import MOST_PROOFS, proof
-from chaos.checks.witnesses import Witnesses, follows
+from chaos.checks.rules import dag_rules, event_rules
+from chaos.checks.rules.proofs import MOST_PROOFS, proof
+from chaos.checks.rules.witnesses import Witnesses, follows
 from chaos.logs.dagman import DagmanLog
 from chaos.logs.ledger import SUCCESS, Job, key_of, stamp_of
 from chaos.logs.reader import Log

@@ -24,8 +24,8 @@ def audit(
     ] = 30,
 ) -> None:
     """Find orphaned processes, abandoned profiles, stale scratch and claims on a live pool. Read-only."""
-    from chaos.engine.audit import audit
     from chaos.pool.spec import load_pool
+    from chaos.workflows.audit import audit
 
     spec = load_pool(pool)
     findings, nodes = audit(spec, wait=wait, save=save)

@@ -38,8 +38,8 @@ def report(findings: Sequence[Finding], subject: str, *, as_json: bool, **more: 
 
 
 def _check_run(folder: Path, *, as_json: bool) -> Verdict:
-    from chaos.engine.recheck import recheck
     from chaos.report.console import new_console, print_run
+    from chaos.workflows.recheck import recheck
 
     result = recheck(folder)
     if as_json:

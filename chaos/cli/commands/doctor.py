@@ -19,7 +19,7 @@ _LEAST_FREE_GIB = 2
 
 
 def _docker(spec: "PoolSpec", say: Say) -> None:
-    from chaos.pool.docker import build, labels, machine
+    from chaos.providers.docker import build, labels, machine
     from chaos.transports.docker import endpoint, engine
 
     try:
@@ -55,9 +55,9 @@ def _docker(spec: "PoolSpec", say: Say) -> None:
 
 def doctor(pool: options.Pool = "default") -> None:
     """Say whether this machine can run a pool, and what to do if not. Changes nothing."""
-    from chaos.pool.docker.pool import side_by_side
-    from chaos.pool.existing.checkup import check_hosts
     from chaos.pool.spec import load_pool
+    from chaos.providers.docker.pool import side_by_side
+    from chaos.providers.existing.checkup import check_hosts
 
     spec, healthy = load_pool(pool), True
 

@@ -24,11 +24,11 @@ def explore(
     ] = False,
 ) -> None:
     """Search for failures with plans drawn from a seed."""
-    from chaos.engine.explore.search import Search, first_plans
-    from chaos.engine.explore.signatures import SIGNATURES_FILE, SIGNATURES_FORMAT, group
     from chaos.engine.runner import RunOptions
     from chaos.pool.spec import load_pool
     from chaos.report.console import new_console, print_signatures, print_verdict
+    from chaos.workflows.explore.search import Search, first_plans
+    from chaos.workflows.explore.signatures import SIGNATURES_FILE, SIGNATURES_FORMAT, group
 
     spec = load_pool(pool, clock=clock)
     if spec.hosts:

@@ -45,17 +45,17 @@ def nightly(
     yes: options.Yes = False,
 ) -> None:
     """Run unattended: within a budget, against last night's run, and with accepted findings set aside."""
-    from chaos.engine import upkeep
-    from chaos.engine.accepted import load_accepted
-    from chaos.engine.comparison import load_sides
-    from chaos.engine.nightly import Baseline, run_night
-    from chaos.engine.nights import Nights
     from chaos.engine.plan import plan
     from chaos.engine.runner import Run, RunOptions
-    from chaos.pool.docker.machine import ensure_engine
     from chaos.pool.spec import load_pool
+    from chaos.providers.docker.machine import ensure_engine
     from chaos.report.console import ConsoleProgress, new_console
     from chaos.report.nightly import print_night, write_nightly_reports
+    from chaos.workflows import upkeep
+    from chaos.workflows.compare import load_sides
+    from chaos.workflows.nightly.accepted import load_accepted
+    from chaos.workflows.nightly.folders import Nights
+    from chaos.workflows.nightly.run import Baseline, run_night
 
     if not budget > 0:
         raise InputError("--budget should be a number of seconds.")

@@ -28,8 +28,8 @@ def up(
     yes: options.Yes = False,
 ) -> None:
     """Bring a pool up and leave it running."""
-    from chaos.engine.upkeep import bring_up
     from chaos.pool.spec import load_pool
+    from chaos.workflows.upkeep import bring_up
 
     spec = load_pool(pool, clock=clock, timers=timers and timers.value)
     if spec.hosts:
@@ -48,9 +48,9 @@ def shell(
     root: Annotated[bool, typer.Option("--root", help="Be root on the access point too.")] = False,
 ) -> None:
     """Open a shell on a node of a kept pool: as the submitting user on the access point, else as root."""
-    from chaos.engine.upkeep import kept_pools
-    from chaos.pool.docker.labels import containers_of
-    from chaos.pool.docker.settings import OWNER
+    from chaos.providers.docker.labels import containers_of
+    from chaos.providers.docker.settings import OWNER
+    from chaos.workflows.upkeep import kept_pools
 
     kept = kept_pools(pool)
     if not kept:
@@ -76,7 +76,7 @@ def shell(
 
 def down(pool: _Kept = None) -> None:
     """Remove the pools that `up` and `--keep` left running."""
-    from chaos.engine import upkeep
+    from chaos.workflows import upkeep
 
     _exit_if_left(upkeep.down(pool, print))
 
@@ -90,8 +90,8 @@ def heal(
     ] = None,
 ) -> None:
     """Undo and remove what a killed harness left. Live and kept pools are spared."""
-    from chaos.engine import upkeep
     from chaos.pool.spec import load_pool
+    from chaos.workflows import upkeep
 
     if run and not pool:
         raise InputError("--run needs --pool, to say which hosts to look on.")

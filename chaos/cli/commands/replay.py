@@ -21,10 +21,10 @@ def replay(
     yes: options.Yes = False,
 ) -> None:
     """Run the recorded plans of a run's failed cases again, and count how often they fail the same way."""
-    from chaos.engine.explore.recorded import recorded_cases
-    from chaos.engine.explore.signatures import errors_of
     from chaos.engine.runner import RunOptions
     from chaos.report.console import new_console, print_verdict
+    from chaos.workflows.explore.recorded import recorded_cases
+    from chaos.workflows.explore.signatures import errors_of
 
     recorded = recorded_cases(run, case)
     # A case that needs real time records a rate of 1, which says nothing of the others.

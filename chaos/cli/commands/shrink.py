@@ -28,14 +28,14 @@ def shrink(
     jobs: options.Jobs = None,
 ) -> None:
     """Cut a failing plan down, and write it as an experiment file with a draft bug report."""
-    from chaos.engine.explore.recorded import recorded_cases
-    from chaos.engine.explore.shrink import Shrinker
-    from chaos.engine.explore.signatures import errors_of
-    from chaos.engine.explore.source import experiment_file
-    from chaos.engine.explore.trials import Trials
     from chaos.engine.runner import RunOptions, new_run_folder
     from chaos.report.bug_report import bug_report
     from chaos.report.console import ConsoleProgress, new_console
+    from chaos.workflows.explore.recorded import recorded_cases
+    from chaos.workflows.explore.shrink import Shrinker
+    from chaos.workflows.explore.signatures import errors_of
+    from chaos.workflows.explore.source import experiment_file
+    from chaos.workflows.explore.trials import Trials
 
     failures = [(one, found) for one in recorded_cases(run, case) for found in errors_of(one.result)]
     if not failures:

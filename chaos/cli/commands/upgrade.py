@@ -77,14 +77,14 @@ def upgrade(
     yes: options.Yes = False,
 ) -> None:
     """Find out what an upgrade of HTCondor changes for your pool."""
-    from chaos.engine.rolling import Procedure, parse_order
     from chaos.engine.runner import RunOptions, new_run_folder
-    from chaos.engine.upgrade import NEW, OLD, ROLLING, Upgrade, plan_upgrade, with_config
     from chaos.pool.spec import load_pool
     from chaos.report.changes import print_upgrade
     from chaos.report.console import ConsoleProgress, new_console
     from chaos.report.files import PAGE_FILE
     from chaos.report.upgrade import write_upgrade_reports
+    from chaos.workflows.upgrade.rolling import Procedure, parse_order
+    from chaos.workflows.upgrade.run import NEW, OLD, ROLLING, Upgrade, plan_upgrade, with_config
 
     before, after = (
         with_config(load_pool(name, clock=clock, timers=timers and timers.value), config_dir)
@@ -124,7 +124,7 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Say which cases regressed between two stored runs. Needs no pool."""
-    from chaos.engine.comparison import Comparison, load_sides
+    from chaos.workflows.compare import Comparison, load_sides
 
     comparison = Comparison.of(load_sides(old), load_sides(new))
     if as_json:

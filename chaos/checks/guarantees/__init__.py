@@ -1,0 +1,1 @@
+"""A file for each guarantee that a run is held to."""

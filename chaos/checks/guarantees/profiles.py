@@ -1,0 +1,134 @@
+"""Run accounts leave nothing outside scratch: no profile on Windows, no file or IPC object on Linux.
+
+StarterLog's hive failures are in the catalogue, which daemon_logs.py reports under this check's name.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import PureWindowsPath
+
+from chaos.checks.rules.proofs import folded
+from chaos.checks.rules.snapshots import node_probes, queued_clusters
+from chaos.model.case import Attempt, NodeRecord, Role
+from chaos.model.evidence import Evidence
+from chaos.model.findings import Finding, Severity, doubt
+from chaos.model.snapshot import Belonging
+
+CHECK = "profiles"
+_REMOVE = "End whatever holds it, then delete the profile in System Properties."
+_ADVICE = {
+    "linux": "The slot's next job can read it. Set MOUNT_UNDER_SCRATCH, or clean up in a job exit hook.",
+    "windows": f"The slot's next job may inherit it. {_REMOVE}",
+}
+
+
+def check(evidence: Evidence) -> Iterator[Finding]:
+    queued = queued_clusters(evidence)
+    for probe in node_probes(evidence, CHECK, "belongings", evidence.nodes(Role.EXECUTE)):
+        if isinstance(probe, Finding):
+            yield probe
+        elif queued is not None and not queued:  # a job that still runs is entitled to its things
+            node, before, after = probe
+            for account, items in _by_account(evidence, node, _among(after, before, wanted=False)).items():
+                yield left_behind(node, account, items)
+
+
+def history(evidence: Evidence) -> Iterator[Finding]:
+    """What no waiting can mend: a job that got a used profile or none, and profiles from before the case."""
+    yield from folded(_inherited(evidence))
+    windows = [node for node in evidence.nodes(Role.EXECUTE) if node.os == "windows"]
+    yield from (finding for node in windows for finding in _unwatched(evidence, node))
+    for probe in node_probes(evidence, CHECK, "belongings", windows):
+        if not isinstance(probe, Finding):  # `check` reports that
+            node, before, after = probe
+            for account, items in _by_account(evidence, node, _among(after, before, wanted=True)).items():
+                yield _abandoned_earlier(evidence, node, account, items)
+
+
+def _among(after: Iterable[Belonging], before: Iterable[Belonging], *, wanted: bool) -> list[Belonging]:
+    old = {(item.kind, item.name) for item in before}
+    return [item for item in after if ((item.kind, item.name) in old) == wanted]
+
+
+def _by_account(evidence: Evidence, node: NodeRecord, items: list[Belonging]) -> dict[str, list[Belonging]]:
+    """Without the accounts that other people's jobs run as."""
+    states = (s.nodes[node.name] for s in (evidence.before, evidence.after) if s and node.name in s.nodes)
+    others = {process.user for state in states for process in state.processes or () if process.tag == ""}
+    grouped = defaultdict(list)
+    for item in items:
+        if item.account not in others:
+            grouped[item.account].append(item)
+    return grouped
+
+
+def _listed(items: list[Belonging]) -> str:
+    names = [f"{item.kind} {item.name}" for item in items]
+    more = f" and {len(names) - 6} more" if names[6:] else ""
+    holders = ", ".join(sorted({item.holder for item in items if item.holder}))
+    return ", ".join(names[:6]) + more + (f"; held by {holders}" if holders else "")
+
+
+def left_behind(node: NodeRecord, account: str, items: list[Belonging]) -> Finding:
+    windows = node.os == "windows"
+    return Finding(
+        CHECK,
+        Severity.ERROR,
+        "profile_abandoned" if windows else "belongings_left",
+        f"{account} left behind: {_listed(items)}.",
+        node.name,
+        count=len(items),
+        advice=_ADVICE[node.os],
+        known_bug="windows/abandoned_profile" if windows else None,
+    )
+
+
+def _inherited(evidence: Evidence) -> Iterator[Finding]:
+    for attempt in evidence.case.attempts:
+        if attempt.inherited:
+            yield Finding(
+                CHECK,
+                Severity.ERROR,
+                "profile_inherited",
+                f"job {attempt.job} started in a profile that an earlier job had used.",
+                attempt.node,
+                attempt.job,
+                attempt.alive[0][0] if attempt.alive else None,
+                advice="A job can read what the slot's last one kept in its hive and its folder. "
+                "Delete the run account's profile whenever a starter dies or the node restarts.",
+                known_bug="windows/killed_starter_profile",
+                timing=False,
+            )
+
+
+def _abandoned_earlier(evidence: Evidence, node: NodeRecord, account: str, items: list[Belonging]) -> Finding:
+    summary = f"{account} had an abandoned profile before the case began: {_listed(items)}."
+    # A registered profile is used again, under the same names. A mere folder makes Windows choose new ones.
+    if any(item.kind != "folder" for item in items) and _loaded_by_our_jobs(evidence, node, account):
+        summary += f" Our jobs used that account, so one that they abandoned wouldn't show. {_REMOVE}"
+        return doubt(CHECK, "profile_was_there", summary, node=node.name)
+    return Finding(CHECK, Severity.NOTE, "old_profile", summary, node.name, advice=_ADVICE[node.os])
+
+
+def _loaded_by_our_jobs(evidence: Evidence, node: NodeRecord, account: str) -> bool:
+    ours = (attempt for attempt in evidence.case.attempts if attempt.node == node.name)
+    return any(_account_of(attempt).lower() == account.lower() for attempt in ours)
+
+
+def _account_of(attempt: Attempt) -> str:
+    """A profile's folder has the name of its account, and perhaps .HOST or .000 after it."""
+    return PureWindowsPath(attempt.profile or "").name.partition(".")[0]
+
+
+def _unwatched(evidence: Evidence, node: NodeRecord) -> Iterator[Finding]:
+    """Finding no profile proves nothing unless the jobs had one where the probe looks."""
+    for attempt in evidence.case.attempts:
+        asked = attempt.node == node.name and attempt.profile is not None
+        if asked and not re.fullmatch(node.run_accounts, _account_of(attempt)):
+            got = f"got {attempt.profile}, which isn't a run account's" if attempt.profile else "got none"
+            summary = (
+                f"job {attempt.job} asked for a profile and {got}, so a leak couldn't have been seen. "
+                "Read its StarterLog, and leave SLOTn_USER and STARTD_RESOURCE_PREFIX unset."
+            )
+            yield doubt(CHECK, "profile_unwatched", summary, node=node.name)
+            return

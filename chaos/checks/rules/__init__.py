@@ -1,0 +1,1 @@
+"""Rules that runs, audits and loose logs share."""

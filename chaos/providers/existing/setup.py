@@ -1,0 +1,72 @@
+"""Installs and configures HTCondor on a host for one case. How to put it back is journaled first."""
+
+import re
+from functools import partial
+from pathlib import Path
+
+from chaos.hosts.base import Action, Undo
+from chaos.hosts.windows import WindowsHost
+from chaos.model.errors import PoolError, Unsupported
+from chaos.pool.journal import Journal
+from chaos.providers.existing.reach import Remote
+
+SETUP = "setup"
+_STOP = Action("stop_condor", {})
+_SHOW_HIVE_FAILURES = "STARTER_DEBUG = $(STARTER_DEBUG) D_FULLDEBUG"
+"""At any lower level, a starter doesn't log that it couldn't unload or delete a profile."""
+
+
+def _promise(journal: Journal, remote: Remote, what: str, *actions: Action) -> None:
+    journal.promise(f"{SETUP} {remote.name} {what}", [Undo(remote.name, action) for action in actions])
+
+
+def _linux_files(remote: Remote) -> tuple[str, str]:
+    """Where our configuration and our token go."""
+    host, node = remote.host, remote.node
+    node.facts = host.facts()
+    folder = re.split(r"\s*,\s*", node.setting("LOCAL_CONFIG_DIR").strip(" ,"))[-1]
+    if not folder:
+        raise Unsupported(f"{node.name} has no LOCAL_CONFIG_DIR to put a configuration in")
+    tokens = node.setting("SEC_TOKEN_SYSTEM_DIRECTORY")
+    return host.path(folder, "zzzz-htcondor-chaos"), host.path(tokens, "htcondor-chaos")
+
+
+def promise_put_back(remote: Remote, journal: Journal) -> None:
+    """For a run whose own journal is lost. An installation stays, since it may not have been ours."""
+    host = remote.host
+    if isinstance(host, WindowsHost):
+        if host.service_state() is not None:
+            _promise(journal, remote, "config", host.put_back(), host.restart_condor())
+    elif host.read((files := _linux_files(remote))[0]) is not None:
+        _promise(journal, remote, "config", _STOP, *map(host.remove, files), host.start_condor())
+
+
+def set_up(
+    remote: Remote, journal: Journal, manager: str | None, config: str, token: str | None, *, start: str = ""
+) -> None:
+    """`start` narrows the START expression."""
+    promise = partial(_promise, journal, remote)
+    host, spec = remote.host, remote.spec
+    first, last = manager and f"CONDOR_HOST = {manager}", start and f"START = {start} && ($(START:true))"
+    text = "\n".join(filter(None, [first, config, spec.config, last]))
+    if isinstance(host, WindowsHost):
+        if (state := host.service_state()) is None:
+            if not spec.installs:
+                raise PoolError(
+                    f"{host.name}: HTCondor isn't installed. Install it, or set msi in the pool file."
+                )
+            promise("install", host.uninstall())
+            host.install(Path(spec.msi) if spec.msi else str(spec.msi_on_host), str(manager))
+        as_it_was = host.restart_condor() if state in ("Running", "StartPending") else host.stop_condor()
+        promise("config", host.put_back(), as_it_was)
+        host.configure(f"{_SHOW_HIVE_FAILURES}\n{text}", token)
+        host.perform(host.restart_condor())
+        return
+    config_file, token_file = _linux_files(remote)
+    files = {config_file: (text, 0o644)} | ({token_file: (token, 0o600)} if token else {})
+    again = [host.start_condor()] if remote.node.daemons("master") else []
+    promise("config", _STOP, *map(host.remove, files), *again)
+    host.perform(_STOP)
+    for path, (content, mode) in files.items():
+        host.write(path, f"{content.strip()}\n".encode(), mode=mode)
+    host.perform(host.start_condor())

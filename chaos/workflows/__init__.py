@@ -1,0 +1,1 @@
+"""What is done with runs: comparing, repeating, searching, auditing and clearing up."""

@@ -1,0 +1,62 @@
+"""Supplies a run with drawn plans until its budget is spent."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+from statistics import median
+
+from chaos.engine.plan import PlannedCase
+from chaos.model.findings import Verdict
+from chaos.model.results import CaseResult
+from chaos.workflows.explore.draw import Sketch
+from chaos.workflows.explore.novelty import behaviours
+
+SEEDED_PLANS = 20
+"""These come from the seed alone. Half of the later ones vary a plan that showed something new."""
+
+
+def _planned(seed: int, number: int, sketch: Sketch) -> PlannedCase:
+    return PlannedCase(f"explore[{number:04}]", sketch.case(), f"Plan {number}, drawn from seed {seed}.")
+
+
+def first_plans(seed: int) -> list[PlannedCase]:
+    numbers = range(1, SEEDED_PLANS + 1)
+    return [_planned(seed, number, Sketch.draw(Random(f"{seed}/{number}"))) for number in numbers]
+
+
+class Search:
+    def __init__(self, seed: int, budget: float, folder: Path) -> None:
+        self._seed, self._folder = seed, folder
+        self._deadline = time.monotonic() + budget
+        self._sketches: dict[str, Sketch] = {}
+        self._seen: set[str] = set()
+        self._promise: dict[str, float] = {}
+        """How much each finished plan showed that none before it had."""
+
+    def __call__(self, finished: Sequence[tuple[PlannedCase, CaseResult]]) -> PlannedCase | None:
+        usual = median(result.wall_seconds for _, result in finished) if finished else 0
+        if self._sketches and time.monotonic() + usual > self._deadline:
+            return None
+        for planned, result in list(finished):
+            if planned.id not in self._promise:
+                self._learn(planned.id, result)
+        number = len(self._sketches) + 1
+        dice = Random(f"{self._seed}/{number}")
+        parents = [name for name, weight in self._promise.items() if weight]
+        if number > SEEDED_PLANS and number % 2 and parents:
+            (parent,) = dice.choices(parents, [self._promise[name] for name in parents])
+            self._promise[parent] /= 2
+            sketch = self._sketches[parent].vary(dice)
+        else:
+            sketch = Sketch.draw(dice)
+        planned = _planned(self._seed, number, sketch)
+        self._sketches[planned.id] = sketch
+        return planned
+
+    def _learn(self, name: str, result: CaseResult) -> None:
+        new = behaviours(self._folder / result.evidence) - self._seen if result.evidence else set()
+        self._seen |= new
+        # To the first plans everything is new, so what counts is novelty that comes late.
+        weight = min(len(new), 10) * len(self._promise)
+        self._promise[name] = 0 if result.verdict is Verdict.INCONCLUSIVE else weight

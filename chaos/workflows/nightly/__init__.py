@@ -1,0 +1,1 @@
+"""Runs that repeat every night, beside a baseline."""

@@ -1,0 +1,1 @@
+"""The same cases on two versions, and the rolling upgrade between them."""

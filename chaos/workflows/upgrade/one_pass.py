@@ -1,0 +1,183 @@
+"""One pass over the nodes of a live pool: each is replaced, and then has to prove itself."""
+
+import contextlib
+import math
+import time
+from collections.abc import Callable, Sequence
+from typing import NoReturn
+
+from chaos.checks.rules.proofs import shown
+from chaos.checks.rules.trouble import crash_loops
+from chaos.engine import lag
+from chaos.engine.canary import run_canary
+from chaos.engine.session import CanaryFailed, Session
+from chaos.faults.base import Fault
+from chaos.faults.daemon import KillDaemon
+from chaos.logs.reader import Log
+from chaos.model.case import Canary, Role
+from chaos.model.errors import PoolError
+from chaos.model.events import Code
+from chaos.model.snapshot import PARALLEL_UNIVERSE, job_id
+from chaos.pool.live import Node
+from chaos.scenario import nodes, when
+from chaos.scenario.nodes import Selector
+from chaos.workflows.upgrade.replacing import Draining, Release, ReplaceNode, replace_node
+from chaos.workloads import Dag, Parallel, Vanilla
+
+# They stay at the gate until the end, so a drain mustn't wait for them.
+_EAGER = {"max_job_retirement_time": "0"}
+# One rank, since a job that loses only some goes on without them: see known_bugs/parallel_evicted_rank.
+_PARALLEL = Parallel(ranks=1, submit=_EAGER)
+WORKLOADS = (Vanilla(jobs=2, submit=_EAGER), _PARALLEL, Dag.chain(3, submit=_EAGER))
+JOBS = sum(workload.width for workload in WORKLOADS)
+_LEAST_WALL_SECONDS = 20
+_LOOK_WALL_SECONDS = 0.5
+
+
+class Roll:
+    def __init__(self, session: Session, versions: set[str], timeout: float | None) -> None:
+        """`versions` gets each version that a node has run. `timeout` is for each step."""
+        self._session, self._pool, self._observer = session, session.pool, session.observer
+        self._versions, self._timeout = versions, timeout or math.inf
+        self._canaries = 0
+        self._note_versions()
+
+    def over(self, order: Sequence[Role], release: Release, drain: Draining, *, with_fault: bool) -> None:
+        for node in (node for role in order for node in self._pool.with_role(role)):
+            going = self._await_jobs() and self._replace(node, release, drain)
+            # Only now is the pool sure to be mixed, whatever the order.
+            if going and with_fault and node is self._pool.with_role(Role.EXECUTE)[0]:
+                # Not the whole node, whose jobs would wait out the long lease that the access point needs.
+                going = self._step(
+                    KillDaemon("starter", nodes.execute(busy=True), when=when.jobs_running(JOBS))
+                )
+            if not going:
+                self._session.recorder.problem(f"The rolling upgrade stopped at {node.name}.")
+                return
+        # Before the others, and not with them: see release_deadlock in docs/known-bugs.md.
+        self._let_parallel_finish()
+
+    def at_once(self, release: Release) -> None:
+        """Upgrades an idle pool, so that its spools are written by one version and converted by the other."""
+
+        for node in self._pool.nodes:
+            if refusal := replace_node(self._pool, node, release):
+                raise PoolError(f"{node.name}: HTCondor can't start: {shown(refusal.encode())}")
+        lag.start_meters(self._pool)
+        self._await_formed("the upgrade of the idle pool")
+        self._prove("the upgrade of the idle pool")
+
+    def _replace(self, node: Node, release: Release, drain: Draining) -> bool:
+        here, running = nodes.named(node.name), when.jobs_running(JOBS)
+        if Role.EXECUTE in node.roles:
+            busy = bool(self._observer.situation().running_on(node.name))
+            return self._step(
+                ReplaceNode(Selector(Role.EXECUTE, busy, node.name), drain, release=release, when=running)
+            )
+        if Role.MANAGER in node.roles:
+            return self._step(ReplaceNode(here, release=release, when=running))
+        if drain == "none":
+            return self._step(ReplaceNode(here, release=release, when=when.leases_recorded()))
+        # No parallel job outlives an orderly stop of its schedd: see known_bugs/parallel_fast_restart.
+        going = self._let_parallel_finish() and self._step(
+            ReplaceNode(here, release=release, when=when.leases_recorded())
+        )
+        if going:
+            self._session.work.submit(_PARALLEL)
+        return going
+
+    def _let_parallel_finish(self) -> bool:
+        def parallel() -> list[str]:
+            return [
+                job_id(ad) for ad in self._observer.situation().jobs if ad["JobUniverse"] == PARALLEL_UNIVERSE
+            ]
+
+        self._session.work.let_finish(parallel())
+        return self._await(lambda: not parallel(), "the parallel job was let finish")
+
+    def _step(self, fault: Fault) -> bool:
+        """Whether the next step can follow."""
+        session = self._session
+        self._observer.deadline = time.monotonic() + self._timeout
+        self._observer.note_progress()
+        session.steps.schedule([fault])
+        session.steps.run()
+        record = session.recorder.record.faults[-1]
+        if not (record.confirmed and record.undone and record.node and record.start):
+            return False
+        node, start, after = (
+            self._pool.node(record.node),
+            record.start,
+            f"step {record.step} on {record.node}",
+        )
+        for refusal in fault.refusals if isinstance(fault, ReplaceNode) else ():
+            self._fail(f"after {after}, HTCondor can't start: {shown(refusal.encode())}")
+        self._await_formed(after)
+        signs = (Code.EXECUTE, Code.RECONNECTED) if Role.SUBMIT in node.roles else (Code.EXECUTE,)
+        victims = () if Role.MANAGER in node.roles else record.victims
+
+        def at_work() -> bool:
+            situation = self._observer.situation()
+            return all(situation.trace(job).since(start, *signs) for job in victims)
+
+        resumed = self._await(at_work, after)
+        self._prove(after, node)
+        return resumed
+
+    def _prove(self, after: str, node: Node | None = None) -> None:
+        """No daemon crash-loops, and a canary runs: on `node`, if that has a free slot."""
+        slots = self._pool.access_point.slots([node.machine]) if node else ()
+        room = node and any(ad["State"] == "Unclaimed" and ad.get("Cpus", 1) for ad in slots)
+        self._canaries += 1
+        name, patience = f"canary-{self._canaries}", self._pool.timers.patience
+        with self._session.recorder.phase("canary"):
+            canary = run_canary(
+                self._pool, self._observer, name, patience, [node.machine] if node and room else []
+            )
+        self._look_for_crash_loops(after)
+        if not canary.finished:
+            self._fail(f"after {after}, {canary.detail}")
+        self._session.recorder.note("ready", f"after {after}, the canary ran and no daemon crash-loops")
+
+    def _await_jobs(self) -> bool:
+        return self._await(lambda: len(self._observer.situation().running) >= JOBS, "the jobs were submitted")
+
+    def _await_formed(self, after: str) -> None:
+        def formed() -> bool:
+            self._pool.access_point.queue()
+            listed = {ad["Machine"].lower() for ad in self._pool.access_point.slots(self._pool.machines)}
+            return listed >= {machine.lower() for machine in self._pool.machines}
+
+        self._note_versions()
+        if not self._await(formed, after):
+            self._fail(f"after {after}, the schedd doesn't answer or the collector lacks an execute node.")
+
+    def _await(self, condition: Callable[[], bool], after: str) -> bool:
+        """For as long as the pool's timers allow, unless a daemon crash-loops."""
+        deadline = time.monotonic() + max(
+            _LEAST_WALL_SECONDS, self._pool.clock.wall(self._pool.timers.patience)
+        )
+        while time.monotonic() < deadline:
+            look = time.monotonic() + _LOOK_WALL_SECONDS
+            with contextlib.suppress(PoolError):  # its daemons are still starting
+                if condition():
+                    return True
+            self._look_for_crash_loops(after)
+            while time.monotonic() < look:
+                self._observer.await_news()
+        return False
+
+    def _look_for_crash_loops(self, after: str) -> None:
+        for node in self._pool.nodes:
+            hits = Log("MasterLog").read([node.host.read(node.setting("MASTER_LOG")) or b""]).daemon.hits
+            if loop := next(crash_loops(hits), None):
+                self._fail(f"after {after}, the {loop.daemon} on {node.name} keeps dying.")
+
+    def _note_versions(self) -> None:
+        self._versions.update(node.facts.version for node in self._pool.nodes)
+
+    def _fail(self, detail: str) -> NoReturn:
+        """The case ends here, with this as its closing canary."""
+        self._session.recorder.update(closing_canary=Canary(False, detail))
+        self._session.recorder.note("problem", detail)
+        raise CanaryFailed

@@ -1,0 +1,202 @@
+"""Pre-upgrade validation: the same cases on two pools, a rolling upgrade, and the settings that change."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from chaos.engine.plan import PlannedCase, plan
+from chaos.engine.runner import Listener, Run, RunOptions
+from chaos.model import stored
+from chaos.model.errors import InputError
+from chaos.model.findings import Verdict, worst
+from chaos.model.results import CaseResult, ExitStatus, RunResult
+from chaos.pool.spec import PoolSpec
+from chaos.providers.docker.pool import DockerProvider
+from chaos.scenario.experiment import Case
+from chaos.workflows import repeats
+from chaos.workflows.compare import COMPARISON_FILE, Comparison, sides_of
+from chaos.workflows.upgrade.rolling import BACK, FORWARD, Procedure, RollingRun
+from chaos.workflows.upgrade.settings import SettingChanges, own_settings, setting_changes
+from chaos.workloads.own import DagFile, SubmitFile
+
+OLD, NEW, ROLLING = "from", "to", "rolling"
+"""The runs' folders."""
+
+
+def plan_upgrade(
+    experiments: Sequence[str], parameters: Sequence[str], submits: Sequence[str], dags: Sequence[str]
+) -> list[PlannedCase]:
+    """Each of the user's files is one more case, with no fault."""
+    cases = plan(experiments or ([] if submits or dags else ["all"]), parameters=parameters)
+    own = [*map(SubmitFile, dict.fromkeys(submits)), *map(DagFile, dict.fromkeys(dags))]
+    for workload in own:
+        name, copy = Path(workload.path).name, 1
+        planned = PlannedCase(f"own[{name}]", Case([workload]), f"{workload.path}, with no fault.")
+        while any(planned.folder_name.lower() == other.folder_name.lower() for other in cases):
+            copy += 1
+            planned = replace(planned, id=f"own[{name}~copy{copy}]")
+        cases.append(planned)
+    return cases
+
+
+def with_config(spec: PoolSpec, folder: Path | None) -> PoolSpec:
+    if folder is None:
+        return spec
+    if not folder.is_dir():
+        raise InputError(f"--config-dir: there is no folder {folder}. Check the path.")
+    if spec.hosts:
+        raise InputError(
+            f"--config-dir: pool {spec.name} has existing machines, which keep their configuration."
+        )
+    if spec.config_dirs.all:
+        raise InputError(f"--config-dir: pool {spec.name} has config_dirs.all already. Use one or the other.")
+    dirs = spec.config_dirs.model_copy(update={"all": str(folder.resolve())})
+    return spec.model_copy(update={"config_dirs": dirs})
+
+
+@dataclass(frozen=True)
+class UpgradeResult:
+    old: RunResult
+    new: RunResult
+    comparison: Comparison
+    settings: SettingChanges
+    rolling: RunResult | None
+    """None if it wasn't asked for."""
+    interrupted: bool = False
+    way_back_required: bool = False
+
+    @property
+    def runs(self) -> dict[str, RunResult]:
+        return {OLD: self.old, NEW: self.new} | ({ROLLING: self.rolling} if self.rolling else {})
+
+    @property
+    def directions(self) -> list[CaseResult]:
+        """The last try at each direction of the rolling upgrade. Earlier ones were inconclusive."""
+        return list({case.id: case for case in self.rolling.cases}.values()) if self.rolling else []
+
+    def _direction(self, name: str) -> Verdict:
+        """Skipped only if it wasn't tried. One that the pool couldn't host has proved nothing."""
+        return next((worst([case.verdict]) for case in self.directions if case.id == name), Verdict.SKIPPED)
+
+    @property
+    def rolling_verdict(self) -> Verdict:
+        return self._direction(FORWARD)
+
+    @property
+    def way_back_verdict(self) -> Verdict:
+        return self._direction(BACK)
+
+    @property
+    def rejected(self) -> dict[str, str]:
+        """What the new version said of each case's submit file or DAG that it refused."""
+        return {one.id: one.new.rejections[-1] for one in self.comparison.differences if one.new.rejections}
+
+    @property
+    def left_behind(self) -> list[str]:
+        return [item for run in self.runs.values() for item in run.left_behind]
+
+    @property
+    def verdict(self) -> Verdict:
+        doubts = [Verdict.INCONCLUSIVE] if self.interrupted or self.settings.unread else []
+        back = [self.way_back_verdict] if self.way_back_required else []
+        return worst([self.comparison.verdict, self.rolling_verdict, *back, *doubts])
+
+    @property
+    def exit_status(self) -> ExitStatus:
+        return ExitStatus.LEFT_BEHIND if self.left_behind else ExitStatus.of(self.verdict)
+
+    def as_data(self) -> dict[str, Any]:
+        def pool(run: RunResult, folder: str) -> dict[str, Any]:
+            versions = sorted({version for case in run.cases for version in case.condor_versions})
+            return {"pool": run.pool, "condor_versions": versions, "run": folder}
+
+        return self.comparison.as_data() | {
+            "verdict": self.verdict,
+            "from": pool(self.old, OLD),
+            "to": pool(self.new, NEW),
+            "rolling_upgrade": self.rolling_verdict,
+            "way_back": self.way_back_verdict,
+            "rejected": self.rejected,
+            "changed_defaults": self.settings.defaults,
+            "new_defaults": self.settings.added,
+            "retired_settings": self.settings.retired,
+            "settings_unread": self.settings.unread,
+            "interrupted": self.interrupted,
+            "command": self.new.command,
+        }
+
+
+class Upgrade:
+    """Making one does what can fail on bad input, and starts no pool."""
+
+    def __init__(
+        self,
+        old: PoolSpec,
+        new: PoolSpec,
+        procedure: Procedure | None,
+        options: RunOptions,
+        listener: Listener,
+    ) -> None:
+        if procedure and (existing := next((spec for spec in (old, new) if spec.hosts), None)):
+            raise InputError(
+                f"Pool {existing.name} has existing machines, and only Docker nodes can be replaced. "
+                "Pass --no-rolling."
+            )
+        self._specs, self._procedure, self._options, self._listener = (old, new), procedure, options, listener
+        self._runs = {OLD: Run(old, options, listener), NEW: Run(new, options, listener)}
+        self._rolling = procedure and RollingRun(old, new, procedure, options, listener)
+        self._own = [setting for spec in (old, new) for setting in own_settings(spec)]
+
+    def _settings(self) -> SettingChanges:
+        if any(spec.hosts for spec in self._specs):
+            return SettingChanges()
+        old, new = (DockerProvider(spec, self._listener.progress).image for spec in self._specs)
+        return setting_changes(old, new, self._own)
+
+    def _compare(self, cases: Sequence[PlannedCase], folder: Path) -> tuple[dict[str, RunResult], Comparison]:
+        results: dict[str, RunResult] = {}
+        due = dict.fromkeys(self._runs, cases)
+        while True:
+            for (name, run), spec in zip(self._runs.items(), self._specs, strict=True):
+                if due[name] or name not in results:
+                    what = "Repeating" if name in results else "Running"
+                    self._listener.progress(
+                        f"{what} {len(due[name])} of {len(cases)} cases on pool {spec.name}."
+                    )
+                    results[name] = run.execute(due[name], folder / name, results.get(name))
+            comparison = Comparison.of(*(sides_of(folder / name, results[name]) for name in (OLD, NEW)))
+            found = comparison.differences
+            wanted = {
+                OLD: [one.id for one in found if repeats.wants_repeat(one, one.old, one.new)],
+                NEW: [one.id for one in found if repeats.wants_repeat(one, one.new, one.old)],
+            }
+            if self._options.interrupt.is_set() or not any(wanted.values()):
+                return results, comparison
+            due = {name: repeats.again(cases, wanted[name], results[name]) for name in wanted}
+
+    def _roll(self, folder: Path) -> RunResult | None:
+        if not (self._rolling and self._procedure):
+            return None
+        result = None
+        for name in (FORWARD, BACK) if self._procedure.way_back != "skip" else (FORWARD,):
+            self._listener.progress("Trying the way back." if name == BACK else "Upgrading a live pool.")
+            for repetition in range(1, repeats.MOST_RUNS + 1):
+                result = self._rolling.roll(name, repetition, folder, result)
+                if result.cases[-1].verdict is not Verdict.INCONCLUSIVE or self._options.interrupt.is_set():
+                    break
+            if result and result.cases[-1].verdict is not Verdict.PASS:
+                break
+        return result
+
+    def execute(self, cases: Sequence[PlannedCase], folder: Path) -> UpgradeResult:
+        settings = self._settings()
+        results, comparison = self._compare(cases, folder)
+        rolling = self._roll(folder / ROLLING)
+        interrupted = self._options.interrupt.is_set()
+        required = self._procedure is not None and self._procedure.way_back == "require"
+        result = UpgradeResult(
+            results[OLD], results[NEW], comparison, settings, rolling, interrupted, required
+        )
+        stored.save(folder / COMPARISON_FILE, result.as_data())
+        return result

@@ -1,0 +1,107 @@
+"""What two versions of HTCondor make of the configuration: changed defaults, and settings that are gone."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+
+from chaos.hosts.base import SECRET_NAME
+from chaos.logs.secrets import redact_text
+from chaos.model.case import Role
+from chaos.model.errors import PoolError
+from chaos.model.text import read_text
+from chaos.pool.spec import PoolSpec
+from chaos.providers.docker.image import Image, idle_container
+from chaos.providers.docker.settings import user_files
+from chaos.transports.docker import ENGINE_ERRORS, DockerTransport, engine, explain
+
+# `NAME = value`, or `NAME @=tag` with the value on the lines up to `@tag`.
+_SETTING = re.compile(
+    r"^[ \t]*([\w.]+)[ \t]*(?:@=(\w+)[ \t]*\n((?s:.*?))^[ \t]*@\2\b.*|=((?:.*\\\n)*.*))(?:\n # at: (.*))?",
+    re.MULTILINE,
+)
+_OF_THE_BUILD = re.compile(r"CONDOR_(VERSION|BUILD_PLATFORM)\w*|PYTHON\d?_\w+")
+
+
+@dataclass(frozen=True)
+class ChangedDefault:
+    name: str
+    old: str
+    new: str
+    yours: bool
+    """The user's configuration sets it, so the default may not matter."""
+
+
+@dataclass(frozen=True)
+class RetiredSetting:
+    name: str
+    where: str
+
+
+@dataclass(frozen=True)
+class SettingChanges:
+    defaults: Sequence[ChangedDefault] = ()
+    added: Mapping[str, str] | None = None
+    """Settings that only the new version has a default for."""
+    retired: Sequence[RetiredSetting] = ()
+    unread: str = ""
+    """Why none of this is known."""
+
+
+def own_settings(spec: PoolSpec) -> Iterator[RetiredSetting]:
+    """Each name that the user's configuration sets, and where. The values may be secrets, and stay out."""
+    texts = {path.name: read_text(path) for role in Role for path in user_files(spec, role)}
+    for source, text in texts.items():
+        for found in _SETTING.finditer(text):
+            yield RetiredSetting(found[1], f"{source}:{text.count(chr(10), 0, found.start()) + 1}")
+    for key, text in spec.config:
+        yield from (
+            RetiredSetting(found[1], f"pool {spec.name}, config.{key}") for found in _SETTING.finditer(text)
+        )
+
+
+def _bare(name: str) -> str:
+    """`SCHEDD.MAX_JOBS` is `MAX_JOBS` for one daemon."""
+    return name.rpartition(".")[2].upper()
+
+
+def parse_defaults(dump: str) -> dict[str, str]:
+    """From `condor_config_val -dump -verbose`. Unexpanded, so that the machine's own facts stay out."""
+    defaults = {}
+    for name, _, block, line, origin in _SETTING.findall(dump):
+        if origin and origin != "<Detected>" and not _OF_THE_BUILD.fullmatch(name.upper()):
+            value = redact_text(" ".join((block or line).split()))
+            defaults[name.upper()] = "(hidden)" if value and SECRET_NAME.search(name) else value
+    return defaults
+
+
+def _examine(image: Image, names: Sequence[str]) -> tuple[dict[str, str], set[str]]:
+    """The image's defaults, and those of `names` that its HTCondor knows."""
+    program = files("chaos.condor.remote").joinpath("known_names.py").read_text(encoding="utf-8")
+    with idle_container(image.name) as container:
+        engine().start(container)
+        shell = DockerTransport(image.name, container)
+        # HTCondor spends a minute looking for its own name otherwise.
+        shell.run(["sh", "-c", 'echo "127.0.0.1 $(cat /etc/hostname)" >>/etc/hosts'], timeout=60)
+        dump = shell.run(["condor_config_val", "-dump", "-verbose"], timeout=60)
+        defaults = parse_defaults(dump.check(image.name, "condor_config_val").text)
+        # LOG shows that the probes see something.
+        search = shell.run(["python3", "-I", "-c", program, "LOG", *names], timeout=300)
+        known = set(search.check(image.name, "the search of its programs").text.split())
+    if "LOG" not in defaults or "LOG" not in known:
+        raise PoolError(f"{image.name}: HTCondor's defaults or programs weren't found")
+    return defaults, known
+
+
+def setting_changes(old: Image, new: Image, own: Sequence[RetiredSetting]) -> SettingChanges:
+    names = sorted({_bare(setting.name) for setting in own} - {""})
+    try:
+        (before, knew), (after, knows) = _examine(old, names), _examine(new, names)
+    except (*ENGINE_ERRORS, PoolError) as error:
+        return SettingChanges(unread=explain(error))
+    changed = sorted(name for name in before.keys() & after.keys() if before[name] != after[name])
+    return SettingChanges(
+        [ChangedDefault(name, before[name], after[name], name in names) for name in changed],
+        {name: after[name] for name in sorted(after.keys() - before.keys())},
+        [setting for setting in dict.fromkeys(own) if _bare(setting.name) in knew - knows],
+    )
