@@ -18,6 +18,7 @@ from chaos.checks.guarantees import (
     scratch,
 )
 from chaos.checks.known_bugs import recognise
+from chaos.checks.rules.identity import identified
 from chaos.checks.rules.lag import allow_for_lag
 from chaos.model.evidence import Evidence
 from chaos.model.findings import Finding, Severity, doubt
@@ -74,6 +75,6 @@ def judge(evidence: Evidence) -> list[Finding]:
         findings.append(doubt("evidence", "nothing_submitted", "No job was submitted."))
     order = list(Severity)
     return sorted(
-        allow_for_lag(recognise(findings, evidence), evidence),
+        map(identified, allow_for_lag(recognise(findings, evidence), evidence)),
         key=lambda found: (order.index(found.severity), not found.inconclusive),
     )

@@ -30,8 +30,9 @@ def all_back(evidence: Evidence) -> Iterator[Finding]:
             yield doubt(CHECK, "probe_failed", "no daemon was seen, even before the faults.", node=node.name)
         for daemon in had - has:
             advice = "MasterLog says whether it was started, and its own log why it ended."
+            summary = f"the {daemon} isn't running."
             yield Finding(
-                CHECK, Severity.ERROR, "daemon_down", f"the {daemon} isn't running.", node.name, advice=advice
+                CHECK, Severity.ERROR, "daemon_down", summary, node.name, advice=advice, daemon=daemon
             )
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from chaos.checks.loose.gather import gather
 from chaos.checks.loose.jobs import Jobs
 from chaos.checks.rules import trouble
+from chaos.checks.rules.identity import identified
 from chaos.checks.rules.proofs import folded
 from chaos.logs.daemon import Hit
 from chaos.logs.reader import Log
@@ -40,7 +41,7 @@ def _diagnose(paths: Sequence[str], finished: bool) -> Diagnosis:
     jobs = Jobs(gathered.logs, finished=finished)
     findings = [*folded(gathered.doubts), *folded(jobs.findings()), *_daemons(gathered.logs)]
     findings.sort(key=lambda found: (list(Severity).index(found.severity), not found.inconclusive))
-    return Diagnosis(tuple(findings), tuple(gathered.read))
+    return Diagnosis(tuple(map(identified, findings)), tuple(gathered.read))
 
 
 @contextmanager

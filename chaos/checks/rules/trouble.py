@@ -1,11 +1,11 @@
 """Turns lines that match the catalogue into findings, for runs and loose files alike."""
 
-import re
 import signal
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
+from chaos.checks.rules.identity import cause, identity
 from chaos.checks.rules.proofs import MOST_PROOFS, proof, shown
 from chaos.logs.catalogue import BY_CODE
 from chaos.logs.daemon import Hit
@@ -60,13 +60,18 @@ def _with_causes(hits: list[Hit]) -> Iterator[Hit]:
         yield replace(hit, known_bug=bugs.get((hit.daemon, hit.pid or 0))) if unnamed else hit
 
 
+def _cause(hit: Hit) -> str:
+    line = shown(hit.text) if hit.entry.code == "assertion" else ""
+    return cause(hit.entry.code, shown(hit.detail.encode()), line) if hit.detail else ""
+
+
 def findings(
     hits: Iterable[Hit], node: str | None = None, time: Callable[[Stamp | None], float | None] | None = None
 ) -> Iterator[Finding]:
     """One finding for each kind of message from each daemon. `time` gives a timestamp's pool time."""
     kinds: dict[object, list[Hit]] = defaultdict(list)
     for hit in _with_causes(list(hits)):
-        gist = re.sub(r"<[^<>]*>|\S*[/@]\S*|\d+", "", hit.detail[:300])
+        gist = _cause(hit)
         kinds[hit.entry.code, hit.entry.severity, hit.daemon, hit.signal, gist, hit.known_bug].append(hit)
     for group in kinds.values():
         first, entry = group[0], group[0].entry
@@ -87,4 +92,6 @@ def findings(
             advice=entry.advice,
             known_bug=first.known_bug,
             timing=entry.timing and not first.known_bug and first.signal != _SEGMENTATION_FAULT,
+            identity=identity(f"{entry.check}/{entry.code}", first.daemon, _cause(first), first.signal),
+            daemon=first.daemon,
         )
