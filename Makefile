@@ -27,7 +27,7 @@ test-all: tools
 
 test-windows: .venv/installed
 	@test '$(origin POOL)' != file || { echo 'Name the pool file of your Windows VM: make test-windows POOL=FILE'; exit 2; }
-	$(BIN)/python -m tests.windows.acceptance $(POOL) $(ARGS)
+	$(BIN)/python -m tests.hosts.windows.acceptance $(POOL) $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -39,7 +39,7 @@ bench: .venv/installed-dev
 	$(BIN)/python -m bench $(ARGS)
 
 tools: .venv/installed-dev
-	sh tests/windows/get_powershell.sh
+	sh tests/hosts/windows/get_powershell.sh
 	$(BIN)/python -m tests.images
 
 $(BIN)/pip:

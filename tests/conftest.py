@@ -1,8 +1,10 @@
 import os
+import textwrap
 
 import pytest
 
 from chaos.model.errors import InputError
+from tests.command import run
 
 
 @pytest.fixture(scope="session")
@@ -19,3 +21,26 @@ def docker_engine():
 def _pool_tests_need_docker(request):
     if request.node.get_closest_marker("pool"):
         request.getfixturevalue("docker_engine")
+
+
+@pytest.fixture
+def run_source(tmp_path):
+    """Runs an experiment file with this text, after the usual imports."""
+
+    def run_it(source, *words):
+        path = tmp_path / "trial.py"
+        imports = "from chaos import Case, Experiment, PoolChange, Promise, faults, nodes, when, workloads"
+        path.write_text(f"{imports}\n{textwrap.dedent(source)}")
+        return run(tmp_path / "run", path, *words)
+
+    return run_it
+
+
+@pytest.fixture
+def pool_file(tmp_path):
+    def write(text):
+        path = tmp_path / "pool.toml"
+        path.write_text(f'extends = "default"\n{textwrap.dedent(text)}')
+        return path
+
+    return write

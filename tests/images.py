@@ -5,7 +5,7 @@ from chaos.pool.live import each
 from chaos.pool.spec import DockerSpec, load_pool
 from chaos.providers.docker.build import can_bootstrap, ensure_image
 from chaos.providers.docker.machine import ensure_engine
-from tests.existing.farm import PACKAGES
+from tests.providers.existing.farm import PACKAGES
 
 try:
     ensure_engine(print)

@@ -1,0 +1,126 @@
+"""The profile probe. Every profile here is synthetic."""
+
+import pytest
+
+from chaos.hosts import windows_probes
+from chaos.hosts.windows import RUN_ACCOUNTS
+from chaos.model.errors import PoolError
+from tests.hosts.windows.standin.machine import LOCAL, SYSTEM
+from tests.hosts.windows.waiting import eventually
+
+
+@pytest.mark.matrix
+def test_other_peoples_profiles_and_idle_run_accounts_are_clean(host, machine):
+    machine.plant_profile("alice", rid=1001)
+    machine.plant_profile("condor-slot1-admin", rid=1002)
+    machine.plant_profile("condor-slot1", rid=1003, kinds=())
+    assert host.belongings(RUN_ACCOUNTS) == ()
+
+
+def test_each_kind_of_abandoned_profile_is_found_by_itself(host, machine):
+    for rid, (folder, kind) in enumerate(
+        [
+            ("condor-slot1", "folder"),
+            ("condor-slot2.STANDIN", "folder"),
+            ("condor-slot3.000", "folder"),
+            ("CONDOR-SLOT4_2.STANDIN.001", "folder"),
+            ("condor-slot5", "hive"),
+            ("condor-slot6", "profile_key"),
+            ("condor-slot7", "backup_key"),
+            ("condor-slot8", "profile"),
+        ],
+        1,
+    ):
+        machine.plant_profile(folder.split(".")[0], rid=rid, folder=folder, kinds=[kind])
+    machine.plant_profile("alice", rid=1001)
+    machine.plant_profile("condor-slot9", rid=9, folder="TEMP", kinds=["folder", "profile_key"])
+    assert {(found.kind, found.name, found.account) for found in host.belongings(RUN_ACCOUNTS)} == {
+        ("folder", r"C:\Users\condor-slot1", "condor-slot1"),
+        ("folder", r"C:\Users\condor-slot2.STANDIN", "condor-slot2"),
+        ("folder", r"C:\Users\condor-slot3.000", "condor-slot3"),
+        ("folder", r"C:\Users\CONDOR-SLOT4_2.STANDIN.001", "CONDOR-SLOT4_2"),
+        ("hive", rf"HKEY_USERS\{LOCAL}-5", "condor-slot5"),
+        ("profile_key", rf"ProfileList\{LOCAL}-6", "condor-slot6"),
+        ("profile_key", rf"ProfileList\{LOCAL}-7.bak", "condor-slot7"),
+        ("profile", r"C:\Users\condor-slot8", "condor-slot8"),
+        ("folder", r"C:\Users\TEMP", "condor-slot9"),
+        ("profile_key", rf"ProfileList\{LOCAL}-9", "condor-slot9"),
+    }
+
+
+def probed(**changes):
+    return {
+        "root": r"C:\Users",
+        "folders": ["Public"],
+        "hives": [SYSTEM],
+        "keys": [{"name": SYSTEM, "path": ""}],
+        "profiles": [{"sid": SYSTEM, "path": ""}],
+        "accounts": [{"name": "Administrator", "sid": f"{LOCAL}-500"}],
+    } | changes
+
+
+def test_a_deleted_account_is_known_by_its_folder():
+    sid = f"{LOCAL}-7"
+    keys = [*probed()["keys"], {"name": sid, "path": r"C:\Users\condor-run-412"}]
+    traces = windows_probes.traces("win1", probed(keys=keys, hives=[SYSTEM, f"{sid}_Classes"]), RUN_ACCOUNTS)
+    assert [(trace.kind, trace.account) for trace in traces] == [
+        ("hive", "condor-run-412"),
+        ("profile_key", "condor-run-412"),
+    ]
+
+
+@pytest.mark.parametrize("source", ["folders", "hives", "keys", "profiles", "accounts"])
+def test_any_empty_source_spoils_the_probe(source):
+    with pytest.raises(PoolError, match="can't be trusted"):
+        windows_probes.traces("win1", probed(**{source: []}), RUN_ACCOUNTS)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        ({"broken": ["Win32_UserProfile"]}, "Invalid class"),
+        ({"empty": ["Win32_UserProfile"]}, "didn't see SYSTEM's Win32_UserProfile"),
+        ({"hives": []}, "didn't see SYSTEM's hive"),
+    ],
+)
+def test_a_failed_or_empty_probe_never_looks_clean(host, machine, damage, message):
+    machine.change(**damage)
+    with pytest.raises(PoolError, match=message):
+        host.belongings(RUN_ACCOUNTS)
+
+
+@pytest.mark.matrix
+def test_a_held_profile_names_its_holder_until_it_is_released(host, machine):
+    machine.plant_profile("condor-slot1")
+    held = host.perform(host.hold_profile("hold-1", "condor-slot1", 300))
+    assert "task htcondor-chaos-hold-1 as S-1-5-18" in machine.journal
+    assert {found.holder for found in host.belongings(RUN_ACCOUNTS)} == {f"pwsh.exe (pid {held['pid']})"}
+    for _ in range(2):
+        host.perform(host.release_profile("hold-1"))
+    assert {found.holder for found in host.belongings(RUN_ACCOUNTS)} == {None}
+    assert [path.name for path in machine.path(held["folder"]).iterdir()] == ["NTUSER.DAT"]
+    assert not [*machine.path("tasks").iterdir(), *machine.path(rf"{host.state_root}\_tasks").iterdir()]
+
+
+@pytest.mark.matrix
+def test_a_hold_ends_by_itself(host, machine):
+    machine.plant_profile("condor-slot1")
+    host.perform(host.hold_profile("hold-1", "condor-slot1", 5))
+    eventually(lambda: not any(machine.path(rf"{host.state_root}\_tasks").iterdir()))
+    assert {found.holder for found in host.belongings(RUN_ACCOUNTS)} == {None}
+
+
+@pytest.mark.matrix
+def test_only_a_loaded_profile_can_be_held(host):
+    with pytest.raises(PoolError, match="needs load_profile"):
+        host.perform(host.hold_profile("hold-1", "condor-slot1", 5))
+
+
+@pytest.mark.matrix
+def test_only_a_run_accounts_profile_is_ever_removed(host, machine):
+    for rid, account in enumerate(["alice", "condor-slot1"]):
+        machine.plant_profile(account, rid=rid, kinds=["folder", "profile_key", "profile"])
+    with pytest.raises(PoolError, match="isn't one of HTCondor's run accounts"):
+        host.perform(host.remove_profile("alice"))
+    host.perform(host.remove_profile("condor-slot1"))
+    assert {found.account for found in host.belongings("alice|condor-slot1")} == {"alice"}
