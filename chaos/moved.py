@@ -3,7 +3,7 @@
 import importlib
 import sys
 from collections.abc import Sequence
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 
 MOVED = {
@@ -44,18 +44,47 @@ MOVED = {
     "chaos.engine.roll": "chaos.workflows.upgrade.one_pass",
     "chaos.engine.defaults": "chaos.workflows.upgrade.settings",
     "chaos.engine.replacing": "chaos.workflows.upgrade.replacing",
+    "chaos.engine.lag": "chaos.engine.probing",
+    "chaos.engine.scripted": "chaos.workflows.scripted",
+    "chaos.engine.suite": "chaos.workflows.suite",
+    "chaos.pool.spec": "chaos.providers.spec",
+    "chaos.providers.spec:ByRole": "chaos.pool.tables",
+    "chaos.providers.spec:MAX_CLOCK": "chaos.pool.tables",
+    "chaos.pool.host_spec": "chaos.providers.existing.spec",
+    "chaos.pool.docker.settings": "chaos.pool.settings",
     "chaos.pool.docker": "chaos.providers.docker",
     "chaos.pool.existing": "chaos.providers.existing",
     "chaos.pool.libvirt": "chaos.providers.existing.libvirt",
     "chaos.pool.command": "chaos.providers.existing.command",
     "chaos.pool.providers": "chaos.providers",
 }
-"""A package takes its modules with it, unless they have a row of their own."""
+"""A package takes its modules with it, unless they have a row of their own.
+
+`module:name` is a function, class or constant that has left that module, by its present name, for the
+one given.
+"""
 
 
 def _new_name(name: str) -> str | None:
     package, _, module = name.rpartition(".")
     return MOVED.get(name) or (f"{MOVED[package]}.{module}" if package in MOVED else None)
+
+
+_SPLIT = {key.partition(":")[0] for key in MOVED if ":" in key}
+
+
+class _Forwarding(SourceFileLoader):
+    """Loads a module that still answers for the names that have left it."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+
+        def find(name: str) -> object:
+            if home := MOVED.get(f"{self.name}:{name}"):
+                return getattr(importlib.import_module(home), name)
+            raise AttributeError(f"module '{self.name}' has no attribute '{name}'", name=name, obj=module)
+
+        vars(module)["__getattr__"] = find
 
 
 class _OldNames:
@@ -64,6 +93,9 @@ class _OldNames:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
+        if name in _SPLIT and (spec := PathFinder.find_spec(name, path)) and spec.origin:
+            spec.loader = _Forwarding(name, spec.origin)
+            return spec
         new = _new_name(name)
         return ModuleSpec(name, self, loader_state=new) if new else None  # type: ignore[arg-type]
 

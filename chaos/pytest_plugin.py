@@ -18,11 +18,11 @@ import pytest
 
 if TYPE_CHECKING:
     from chaos.engine.plan import PlannedCase
-    from chaos.engine.scripted import Scripted
     from chaos.engine.session import Session
-    from chaos.engine.suite import Suite
     from chaos.model.results import CaseResult
-    from chaos.pool.spec import PoolSpec
+    from chaos.providers.spec import PoolSpec
+    from chaos.workflows.scripted import Scripted
+    from chaos.workflows.suite import Suite
 
 _SPEC: pytest.StashKey[PoolSpec] = pytest.StashKey()
 _SUITE: pytest.StashKey[Suite] = pytest.StashKey()
@@ -67,7 +67,7 @@ def _refusing() -> Iterator[None]:
 
 
 def _spec(config: pytest.Config) -> PoolSpec:
-    from chaos.pool.spec import load_pool
+    from chaos.providers.spec import load_pool
 
     if _SPEC not in config.stash:
         name, option = config.option.chaos_pool or "default", config.option
@@ -77,8 +77,8 @@ def _spec(config: pytest.Config) -> PoolSpec:
 
 def _suite(config: pytest.Config) -> Suite:
     from chaos.engine.runner import RunOptions
-    from chaos.engine.suite import Suite
     from chaos.model.errors import ChaosError, InputError
+    from chaos.workflows.suite import Suite
 
     if _SUITE in config.stash:
         return config.stash[_SUITE]
@@ -160,8 +160,8 @@ def _close(item: pytest.Item, *, skipped: str | None = None) -> CaseResult:
 @pytest.fixture(name="chaos")
 def _chaos(request: pytest.FixtureRequest) -> Iterator[Scripted]:
     """A fresh pool to submit to and break. When the test returns, the jobs finish and every check runs."""
-    from chaos.engine.scripted import Scripted, settings_of
     from chaos.model.errors import InputError, Unsupported
+    from chaos.workflows.scripted import Scripted, settings_of
 
     item, marker = request.node, request.node.get_closest_marker("chaos")
     suite = _suite(request.config)

@@ -2,9 +2,10 @@
 
 from chaos.model.errors import InputError
 from chaos.pool.live import each
-from chaos.pool.spec import DockerSpec, load_pool
 from chaos.providers.docker.build import can_bootstrap, ensure_image
 from chaos.providers.docker.machine import ensure_engine
+from chaos.providers.docker.spec import DockerSpec
+from chaos.providers.spec import load_pool
 from tests.providers.existing.farm import PACKAGES
 
 try:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from chaos.model.errors import InputError
 
 if TYPE_CHECKING:
-    from chaos.pool.spec import PoolSpec
+    from chaos.providers.spec import PoolSpec
 
 
 def terms(spec: "PoolSpec") -> list[str]:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from chaos.engine.plan import PlannedCase
     from chaos.engine.runner import RunOptions, Supply
     from chaos.model.results import RunResult
-    from chaos.pool.spec import PoolSpec
+    from chaos.providers.spec import PoolSpec
 
 
 def command_line() -> str:

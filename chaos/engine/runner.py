@@ -19,8 +19,8 @@ from chaos.model.case import CaseRecord, Entry
 from chaos.model.errors import InputError, Unsupported
 from chaos.model.findings import Verdict, worst
 from chaos.model.results import RESULT_FILE, RESULT_FORMAT, CaseResult, RunResult
-from chaos.pool.spec import PoolSpec
 from chaos.providers import provider_for
+from chaos.providers.spec import PoolSpec
 from chaos.scenario.experiment import as_data
 
 Supply = Callable[[Sequence[tuple[PlannedCase, CaseResult]]], PlannedCase | None]

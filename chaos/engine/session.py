@@ -8,10 +8,10 @@ from pathlib import Path
 
 from chaos.checks.judge import judge, leftovers
 from chaos.condor.access_point import Rejected
-from chaos.engine import collecting, lag
+from chaos.engine import collecting
 from chaos.engine.canary import run_canary
 from chaos.engine.observer import Halt, Observer
-from chaos.engine.probing import take_snapshot
+from chaos.engine.probing import start_meters, take_snapshot, worst_lag
 from chaos.engine.recorder import Recorder
 from chaos.engine.steps import Steps
 from chaos.engine.work import Work
@@ -86,7 +86,7 @@ class Session:
         )
         with recorder.phase("form"):
             each(self._prepare, pool.nodes)
-            lag.start_meters(pool)
+            start_meters(pool)
             forming.await_formed(pool)
         self.observer.start()
         with recorder.phase("canary"):
@@ -219,7 +219,7 @@ class Session:
                 stored.save(folder / JOB_HISTORY_FILE, self._history)
         if recorder.record.started:
             since = self._before.time if self._before else 0
-            recorder.update(ended=pool.clock.now(), lag=lag.worst_lag(pool, since, recorder.record.faults))
+            recorder.update(ended=pool.clock.now(), lag=worst_lag(pool, since, recorder.record.faults))
         files: list[Path] = []
         attempts, problems = [], []
 

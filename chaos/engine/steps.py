@@ -6,10 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from chaos.engine import lag
 from chaos.engine.aiming import Aiming, eligible
 from chaos.engine.observer import Observer
-from chaos.engine.probing import take_snapshot
+from chaos.engine.probing import start_meters, take_snapshot
 from chaos.engine.recorder import Recorder
 from chaos.engine.work import Work
 from chaos.faults.base import Fault, Target
@@ -202,7 +201,7 @@ class Steps:
         self._close(injection, undone=True)
         self._recorder.note("undo", f"{fault.kind} on {target.node.name} is over", target.node.name)
         if any(undo.action == POWER_ON for undo in injection.undo):
-            lag.start_meters(self._pool, skip=self._away())
+            start_meters(self._pool, skip=self._away())
             self._work.reopen_gate(skip=self._away())
 
     def _repeat_commands(self, injection: _Injection) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Protocol
 
 from chaos.pool.live import Pool
-from chaos.pool.spec import PoolSpec
 from chaos.providers.docker.pool import DockerProvider
+from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 
 

@@ -21,12 +21,12 @@ from chaos.model.snapshot import Ad
 from chaos.pool.clock import PoolClock
 from chaos.pool.live import Node, Pool, each
 from chaos.pool.power import PowerState
-from chaos.pool.spec import PoolSpec
+from chaos.pool.settings import OWNER
 from chaos.providers.docker import labels
-from chaos.providers.docker.settings import OWNER
 from chaos.providers.existing import locks
 from chaos.providers.existing.reach import GREETING_SECONDS, LINUX_MODULES, Remote
 from chaos.providers.existing.visits import visits
+from chaos.providers.spec import PoolSpec
 from chaos.transports.docker import DockerTransport
 from chaos.workflows.upkeep import kept_pools
 

@@ -12,12 +12,12 @@ from chaos.engine.session import Session
 from chaos.model.case import CaseRecord
 from chaos.model.errors import InputError, PoolError, nearest
 from chaos.pool.live import Pool
-from chaos.pool.spec import PoolSpec
 from chaos.providers import provider_for
 from chaos.providers.docker import labels
 from chaos.providers.existing.cleanup import adopt, foreign_locks, leave
 from chaos.providers.existing.reach import Remote
 from chaos.providers.existing.visits import Visit, visits
+from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 from chaos.transports.docker import NoEngine
 

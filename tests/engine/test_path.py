@@ -7,8 +7,8 @@ import pytest
 
 from chaos.logs.events import read_events
 from chaos.model.events import Code
-from chaos.pool.spec import DockerSpec
 from chaos.providers.docker.build import ensure_image
+from chaos.providers.docker.spec import DockerSpec
 from tests.command import chaos, run
 from tests.providers.docker.engine import records, still_in_docker
 

@@ -1,7 +1,8 @@
 from chaos.model.case import Role
-from chaos.pool.spec import ByRole, PoolSpec
+from chaos.pool.settings import NodeSettings
+from chaos.pool.tables import ByRole
 from chaos.pool.timers import Timers
-from chaos.providers.docker.settings import NodeSettings
+from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 
 

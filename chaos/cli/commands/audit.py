@@ -24,7 +24,7 @@ def audit(
     ] = 30,
 ) -> None:
     """Find orphaned processes, abandoned profiles, stale scratch and claims on a live pool. Read-only."""
-    from chaos.pool.spec import load_pool
+    from chaos.providers.spec import load_pool
     from chaos.workflows.audit import audit
 
     spec = load_pool(pool)

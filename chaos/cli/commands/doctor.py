@@ -12,7 +12,7 @@ from chaos.model.errors import InputError
 from chaos.model.results import ExitStatus
 
 if TYPE_CHECKING:
-    from chaos.pool.spec import PoolSpec
+    from chaos.providers.spec import PoolSpec
 
 Say = Callable[[bool, str], None]
 _LEAST_FREE_GIB = 2
@@ -55,9 +55,9 @@ def _docker(spec: "PoolSpec", say: Say) -> None:
 
 def doctor(pool: options.Pool = "default") -> None:
     """Say whether this machine can run a pool, and what to do if not. Changes nothing."""
-    from chaos.pool.spec import load_pool
     from chaos.providers.docker.pool import side_by_side
     from chaos.providers.existing.checkup import check_hosts
+    from chaos.providers.spec import load_pool
 
     spec, healthy = load_pool(pool), True
 

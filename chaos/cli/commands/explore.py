@@ -25,7 +25,7 @@ def explore(
 ) -> None:
     """Search for failures with plans drawn from a seed."""
     from chaos.engine.runner import RunOptions
-    from chaos.pool.spec import load_pool
+    from chaos.providers.spec import load_pool
     from chaos.report.console import new_console, print_signatures, print_verdict
     from chaos.workflows.explore.search import Search, first_plans
     from chaos.workflows.explore.signatures import SIGNATURES_FILE, SIGNATURES_FORMAT, group

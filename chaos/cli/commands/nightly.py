@@ -47,8 +47,8 @@ def nightly(
     """Run unattended: within a budget, against last night's run, and with accepted findings set aside."""
     from chaos.engine.plan import plan
     from chaos.engine.runner import Run, RunOptions
-    from chaos.pool.spec import load_pool
     from chaos.providers.docker.machine import ensure_engine
+    from chaos.providers.spec import load_pool
     from chaos.report.console import ConsoleProgress, new_console
     from chaos.report.nightly import print_night, write_nightly_reports
     from chaos.workflows import upkeep

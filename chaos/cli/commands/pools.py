@@ -28,7 +28,7 @@ def up(
     yes: options.Yes = False,
 ) -> None:
     """Bring a pool up and leave it running."""
-    from chaos.pool.spec import load_pool
+    from chaos.providers.spec import load_pool
     from chaos.workflows.upkeep import bring_up
 
     spec = load_pool(pool, clock=clock, timers=timers and timers.value)
@@ -48,8 +48,8 @@ def shell(
     root: Annotated[bool, typer.Option("--root", help="Be root on the access point too.")] = False,
 ) -> None:
     """Open a shell on a node of a kept pool: as the submitting user on the access point, else as root."""
+    from chaos.pool.settings import OWNER
     from chaos.providers.docker.labels import containers_of
-    from chaos.providers.docker.settings import OWNER
     from chaos.workflows.upkeep import kept_pools
 
     kept = kept_pools(pool)
@@ -90,7 +90,7 @@ def heal(
     ] = None,
 ) -> None:
     """Undo and remove what a killed harness left. Live and kept pools are spared."""
-    from chaos.pool.spec import load_pool
+    from chaos.providers.spec import load_pool
     from chaos.workflows import upkeep
 
     if run and not pool:

@@ -36,7 +36,7 @@ def run(
 ) -> None:
     """Run experiments, each case in a pool of its own."""
     from chaos.engine.plan import plan
-    from chaos.pool.spec import load_pool
+    from chaos.providers.spec import load_pool
 
     spec = load_pool(pool, clock=clock, timers=timers and timers.value)
     cases = plan(experiments, parameters=parameters or (), submit=submit, dag=dag, repeat=repeat, shard=shard)

@@ -78,7 +78,7 @@ def upgrade(
 ) -> None:
     """Find out what an upgrade of HTCondor changes for your pool."""
     from chaos.engine.runner import RunOptions, new_run_folder
-    from chaos.pool.spec import load_pool
+    from chaos.providers.spec import load_pool
     from chaos.report.changes import print_upgrade
     from chaos.report.console import ConsoleProgress, new_console
     from chaos.report.files import PAGE_FILE

@@ -15,10 +15,10 @@ from pathlib import Path
 from docker.errors import NotFound
 
 from chaos.model.errors import InputError
-from chaos.pool.spec import DockerSpec
 from chaos.providers.docker import labels, machine
 from chaos.providers.docker.archive import put_files
 from chaos.providers.docker.machine import Progress
+from chaos.providers.docker.spec import DockerSpec
 from chaos.transports.docker import ENGINE_ERRORS, engine, explain
 
 FILES = Path(__file__).parent / "files"

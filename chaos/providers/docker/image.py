@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from chaos.model.errors import InputError, PoolError
-from chaos.pool.spec import DockerSpec
+from chaos.pool.settings import OWN_FOLDER
 from chaos.providers.docker import build, labels
 from chaos.providers.docker.archive import get_file, put_files
 from chaos.providers.docker.machine import Progress
-from chaos.providers.docker.settings import OWN_FOLDER
+from chaos.providers.docker.spec import DockerSpec
 from chaos.transports.docker import ENGINE_ERRORS, DockerTransport, engine, explain
 
 _LIBRARY = "/usr/local/lib/libchaosclock.so"

@@ -13,14 +13,14 @@ from chaos.model.errors import PoolError
 from chaos.pool import forming
 from chaos.pool.clock import PoolClock
 from chaos.pool.live import Node, Pool, each
-from chaos.pool.spec import PoolSpec
+from chaos.pool.settings import DOMAIN, FOLDERS, OWN_FOLDER, OWNER, NodeSettings, keepalive
 from chaos.providers.docker import labels, machine
 from chaos.providers.docker.archive import put_files
 from chaos.providers.docker.build import FILES
 from chaos.providers.docker.image import Image, node_image
 from chaos.providers.docker.network import create_network
 from chaos.providers.docker.power import ContainerPower
-from chaos.providers.docker.settings import DOMAIN, FOLDERS, OWN_FOLDER, OWNER, NodeSettings, keepalive
+from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 from chaos.transports.docker import ENGINE_ERRORS, DockerTransport, engine, explain
 

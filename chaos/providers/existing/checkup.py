@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from chaos.hosts.windows import WindowsHost
 from chaos.model.errors import ChaosError
-from chaos.pool.host_spec import HostSpec
 from chaos.pool.live import each
 from chaos.pool.power import PowerState
-from chaos.pool.spec import PoolSpec
 from chaos.providers.existing import locks, safety
 from chaos.providers.existing.provider import require_roles, require_unused
 from chaos.providers.existing.reach import Remote
+from chaos.providers.existing.spec import HostSpec
+from chaos.providers.spec import PoolSpec
 
 Line = tuple[bool, str]
 """Whether it is well, and what was found."""

@@ -12,11 +12,11 @@ from chaos.model.snapshot import Process
 from chaos.pool.forming import holds_within
 from chaos.pool.journal import carry_out
 from chaos.pool.live import Node, each
-from chaos.pool.spec import PoolSpec
 from chaos.providers.existing import locks
 from chaos.providers.existing.reach import Remote
 from chaos.providers.existing.setup import SETUP, promise_put_back
 from chaos.providers.existing.visits import Visit, visits
+from chaos.providers.spec import PoolSpec
 
 # With a host's name, these are entries of the journal. A fault's entry is one word.
 STARTED = "started"

@@ -2,15 +2,15 @@
 
 from chaos.model.case import Role
 from chaos.model.errors import PoolError
-from chaos.pool.host_spec import Join
 from chaos.pool.live import Node
-from chaos.pool.spec import PoolSpec
+from chaos.pool.settings import DOMAIN, NodeSettings
 from chaos.providers.docker.image import Image
 from chaos.providers.docker.pool import DockerPool
-from chaos.providers.docker.settings import DOMAIN, NodeSettings
 from chaos.providers.existing.pool import ExistingPool
 from chaos.providers.existing.reach import Remote
 from chaos.providers.existing.setup import set_up
+from chaos.providers.existing.spec import Join
+from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 
 # The outer and the inner port must be equal, since a daemon advertises the one that it listens on.

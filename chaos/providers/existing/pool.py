@@ -13,13 +13,13 @@ from chaos.model.errors import PoolError, Unsupported
 from chaos.model.snapshot import job_id
 from chaos.pool.clock import PoolClock
 from chaos.pool.live import Node, Pool, each
-from chaos.pool.spec import PoolSpec
 from chaos.pool.timers import Timers
 from chaos.providers.existing import cleanup, locks, safety
 from chaos.providers.existing.expiries import Expiries
 from chaos.providers.existing.reach import Remote
 from chaos.providers.existing.setup import set_up
 from chaos.providers.existing.visits import Visit
+from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 from chaos.transports.base import NotStarted, Refused, Unknown
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from chaos.model.errors import ChaosError, InputError, LeftBehind, Unsupported
-from chaos.pool.spec import PoolSpec
 from chaos.providers.docker.pool import DockerProvider
 from chaos.providers.existing.joined import JoinedPool
 from chaos.providers.existing.pool import ExistingPool
 from chaos.providers.existing.reach import Remote
 from chaos.providers.existing.visits import reserve, visits
+from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 
 _ONLY_IN_CONTAINERS = {

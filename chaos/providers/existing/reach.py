@@ -14,11 +14,11 @@ from chaos.hosts.base import Host
 from chaos.hosts.linux import LinuxHost
 from chaos.model.case import Role
 from chaos.model.errors import InputError, PoolError, Unsupported
-from chaos.pool.host_spec import LOCAL_FILES, HostSpec, Secret
 from chaos.pool.live import Node
 from chaos.pool.power import PowerState
 from chaos.providers.existing.command import CommandMachine, CommandSettings
 from chaos.providers.existing.libvirt import LibvirtMachine, LibvirtSettings
+from chaos.providers.existing.spec import LOCAL_FILES, HostSpec, Secret
 from chaos.transports.base import Channel, NotStarted, Refused, Result, StreamingTransport, Transport, Unknown
 
 LINUX_MODULES = ("chaos.hosts.remote.existing",)

@@ -8,8 +8,8 @@ from chaos.model.case import Role
 from chaos.model.errors import Unsupported
 from chaos.model.snapshot import Process
 from chaos.pool.forming import holds_within
-from chaos.pool.host_spec import Allow, HostSpec
 from chaos.pool.live import Node
+from chaos.providers.existing.spec import Allow, HostSpec
 
 ON_OUR_JOBS = frozenset({"suspend", "hold", "remove", "vacate", "unwritable_log"})
 """These act as the submitting user on our own jobs, and leave the daemons alone."""

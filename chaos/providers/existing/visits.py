@@ -11,7 +11,7 @@ from typing import IO, Any
 from chaos.model import stored
 from chaos.model.errors import InputError
 from chaos.pool.journal import Journal
-from chaos.pool.spec import PoolSpec
+from chaos.providers.spec import PoolSpec
 
 VISIT_FORMAT = 1
 _RECORD = "visit.json"

@@ -12,7 +12,7 @@ from chaos.model.errors import InputError, nearest
 from chaos.model.evidence import CASE_FILE, Evidence
 from chaos.model.findings import Verdict
 from chaos.model.results import RESULT_FILE, CaseResult, RunResult
-from chaos.pool.spec import PoolSpec, load_pool
+from chaos.providers.spec import PoolSpec, load_pool
 from chaos.scenario import changes, experiment, nodes, trigger, when
 from chaos.workflows.recheck import recheck
 

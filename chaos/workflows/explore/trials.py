@@ -8,7 +8,7 @@ from chaos.engine.plan import PlannedCase
 from chaos.engine.runner import Listener, Run, RunOptions
 from chaos.model.evidence import Evidence
 from chaos.model.results import CaseResult
-from chaos.pool.spec import PoolSpec
+from chaos.providers.spec import PoolSpec
 from chaos.scenario.experiment import Case
 from chaos.workflows.explore.signatures import errors_of
 

@@ -8,8 +8,8 @@ from typing import NoReturn
 
 from chaos.checks.rules.proofs import shown
 from chaos.checks.rules.trouble import crash_loops
-from chaos.engine import lag
 from chaos.engine.canary import run_canary
+from chaos.engine.probing import start_meters
 from chaos.engine.session import CanaryFailed, Session
 from chaos.faults.base import Fault
 from chaos.faults.daemon import KillDaemon
@@ -63,7 +63,7 @@ class Roll:
         for node in self._pool.nodes:
             if refusal := replace_node(self._pool, node, release):
                 raise PoolError(f"{node.name}: HTCondor can't start: {shown(refusal.encode())}")
-        lag.start_meters(self._pool)
+        start_meters(self._pool)
         self._await_formed("the upgrade of the idle pool")
         self._prove("the upgrade of the idle pool")
 

@@ -12,10 +12,10 @@ from chaos.model.errors import PoolError
 from chaos.model.excuses import Effect, Excuse
 from chaos.pool.forming import holds_within
 from chaos.pool.live import Node, Pool
-from chaos.pool.spec import PoolSpec
+from chaos.pool.settings import FOLDERS
 from chaos.providers.docker.image import Image
 from chaos.providers.docker.pool import DockerPool
-from chaos.providers.docker.settings import FOLDERS
+from chaos.providers.spec import PoolSpec
 from chaos.scenario.nodes import Selector
 from chaos.transports.docker import ENGINE_ERRORS, explain
 

@@ -12,8 +12,8 @@ from chaos.model import stored
 from chaos.model.case import Role
 from chaos.model.errors import InputError, Unsupported, nearest
 from chaos.model.results import RESULT_FILE, RunResult
-from chaos.pool.spec import PoolSpec
 from chaos.providers.docker.pool import DockerProvider
+from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 from chaos.scenario.experiment import Case
 from chaos.workflows.upgrade.one_pass import JOBS, WORKLOADS, Roll

@@ -11,8 +11,8 @@ from chaos.model import stored
 from chaos.model.errors import InputError
 from chaos.model.findings import Verdict, worst
 from chaos.model.results import CaseResult, ExitStatus, RunResult
-from chaos.pool.spec import PoolSpec
 from chaos.providers.docker.pool import DockerProvider
+from chaos.providers.spec import PoolSpec
 from chaos.scenario.experiment import Case
 from chaos.workflows import repeats
 from chaos.workflows.compare import COMPARISON_FILE, Comparison, sides_of

@@ -10,9 +10,9 @@ from chaos.logs.secrets import redact_text
 from chaos.model.case import Role
 from chaos.model.errors import PoolError
 from chaos.model.text import read_text
-from chaos.pool.spec import PoolSpec
+from chaos.pool.settings import user_files
 from chaos.providers.docker.image import Image, idle_container
-from chaos.providers.docker.settings import user_files
+from chaos.providers.spec import PoolSpec
 from chaos.transports.docker import ENGINE_ERRORS, DockerTransport, engine, explain
 
 # `NAME = value`, or `NAME @=tag` with the value on the lines up to `@tag`.

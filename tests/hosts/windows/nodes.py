@@ -6,17 +6,18 @@ from pathlib import Path
 
 from chaos.engine.runner import new_tag
 from chaos.model.case import Role
-from chaos.pool.spec import DockerSpec, PoolSpec
+from chaos.pool.settings import NodeSettings
 from chaos.providers.docker import build, labels
 from chaos.providers.docker.archive import put_files
 from chaos.providers.docker.network import create_network
-from chaos.providers.docker.settings import NodeSettings
+from chaos.providers.docker.spec import DockerSpec
+from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 from chaos.transports.docker import engine
-from tests.providers.existing.farm import Keys, farm, until
-from tests.providers.existing.outpost import spare_ports
 from tests.hosts.windows.standin.client import powershell, stand_in
 from tests.hosts.windows.waiting import eventually
+from tests.providers.existing.farm import Keys, farm, until
+from tests.providers.existing.outpost import spare_ports
 
 MACHINE = "win1.chaos.test"
 ALLOW = {"hosts": ["win1"], "faults": ["all"]}

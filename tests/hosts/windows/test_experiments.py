@@ -10,8 +10,8 @@ import sys
 import pytest
 
 from tests.command import ROOT
-from tests.providers.existing.farm import case_record, until
 from tests.hosts.windows.nodes import ALLOW, member
+from tests.providers.existing.farm import case_record, until
 
 pytestmark = [pytest.mark.pool, pytest.mark.matrix, pytest.mark.xdist_group("windows_member")]
 TIMEOUT = ("--timeout", "900")
@@ -98,7 +98,16 @@ def test_a_family_that_the_procd_lost_fails(site, pool_file, tmp_path):
 
 
 def test_the_acceptance_run_accepts_a_control_that_passes(site, pool_file, tmp_path):
-    argv = [sys.executable, "-m", "tests.hosts.windows.acceptance", pool_file, "--yes", "--shard", "2/9", *TIMEOUT]
+    argv = [
+        sys.executable,
+        "-m",
+        "tests.hosts.windows.acceptance",
+        pool_file,
+        "--yes",
+        "--shard",
+        "2/9",
+        *TIMEOUT,
+    ]
     env = site.env | {"PYTHONPATH": str(ROOT)}
     done = subprocess.run(argv, cwd=tmp_path, env=env, capture_output=True, text=True, check=False)
     assert done.returncode == 0 and "The harness is accepted" in done.stdout, done.stdout + done.stderr

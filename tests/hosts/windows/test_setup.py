@@ -15,10 +15,10 @@ from chaos.hosts.windows import RUN_ACCOUNTS
 from chaos.model.evidence import Evidence
 from chaos.model.findings import Severity, Verdict, verdict_of
 from chaos.model.snapshot import Belonging
-from tests.providers.existing.farm import until
-from tests.providers.existing.outpost import spare_ports
 from tests.hosts.windows.nodes import ALLOW, loner
 from tests.hosts.windows.standin.machine import FRESH
+from tests.providers.existing.farm import until
+from tests.providers.existing.outpost import spare_ports
 
 pytestmark = [pytest.mark.pool, pytest.mark.xdist_group("windows_setup")]
 CASE = "windows/abandoned_profile[control]"

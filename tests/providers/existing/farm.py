@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from chaos.engine.runner import new_tag
 from chaos.pool import forming
 from chaos.pool.live import each
-from chaos.pool.spec import DockerSpec, PoolSpec
 from chaos.providers.docker.pool import DockerProvider
+from chaos.providers.docker.spec import DockerSpec
+from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 from tests import command
 from tests.needs import require

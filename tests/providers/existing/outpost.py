@@ -9,10 +9,10 @@ from contextlib import ExitStack, contextmanager
 
 from chaos.engine.runner import new_tag
 from chaos.hosts.linux import LinuxHost
-from chaos.pool.spec import DockerSpec
 from chaos.providers.docker import build, labels
 from chaos.providers.docker.archive import put_files
 from chaos.providers.docker.network import create_network
+from chaos.providers.docker.spec import DockerSpec
 from chaos.transports.docker import DockerTransport, engine
 from tests.providers.existing.farm import PACKAGES, Keys, until
 

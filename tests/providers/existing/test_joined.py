@@ -10,9 +10,9 @@ from chaos.pool.power import PowerState
 from chaos.providers.docker import labels
 from chaos.providers.docker.power import ContainerPower
 from tests.command import ROOT
+from tests.needs import require
 from tests.providers.existing.farm import case_record, until
 from tests.providers.existing.outpost import outposts
-from tests.needs import require
 
 pytestmark = [pytest.mark.pool, pytest.mark.xdist_group("joined")]
 

@@ -9,7 +9,7 @@ import pytest
 from chaos.engine.plan import plan
 from chaos.engine.runner import Run
 from chaos.model.errors import InputError
-from chaos.pool.spec import load_pool
+from chaos.providers.spec import load_pool
 from tests.command import ROOT, chaos
 from tests.providers.existing.farm import toml
 from tests.providers.existing.outpost import spare_ports

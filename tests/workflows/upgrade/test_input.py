@@ -1,6 +1,6 @@
 import pytest
 
-from chaos.pool.spec import load_pool
+from chaos.providers.spec import load_pool
 from chaos.workflows.upgrade.run import plan_upgrade, with_config
 from chaos.workflows.upgrade.settings import own_settings, parse_defaults
 from tests.command import chaos

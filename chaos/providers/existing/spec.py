@@ -6,10 +6,11 @@ from ipaddress import IPv4Address
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from chaos.model.errors import InputError, nearest
 from chaos.model.text import read_text
+from chaos.pool.tables import Table
 
 MOST_HOSTS = 200
 LOCAL_FILES = ("key_file", "known_hosts", "ssh_config", "ca_file", "msi")
@@ -24,10 +25,6 @@ _ONLY_FOR = {
 Port = Annotated[int, Field(ge=1, le=65535)]
 Seconds = Annotated[float, Field(gt=0, le=86400)]
 Word = Annotated[str, Field(pattern=r"^[^\s\"-][^\s\"]*$")]
-
-
-class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
 
 class Secret(Table):

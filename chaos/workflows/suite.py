@@ -11,7 +11,7 @@ from chaos.engine.session import Session
 from chaos.model.case import CaseRecord, Promise
 from chaos.model.findings import Verdict
 from chaos.model.results import CaseResult, RunResult
-from chaos.pool.spec import PoolSpec
+from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 
 

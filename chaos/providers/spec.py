@@ -3,58 +3,31 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Any, get_args
 
-from pydantic import Field, PrivateAttr, ValidationError
+from pydantic import Field, ValidationError
 
 from chaos.model.errors import InputError, nearest
 from chaos.model.shipped import builtin_pools
 from chaos.model.text import read_text
-from chaos.pool.host_spec import LOCAL_FILES, MOST_HOSTS, SECRETS, Allow, HostSpec, Join, Table, mistakes
+from chaos.pool.tables import POOL_FORMAT, BaseSpec, Shape
+from chaos.providers.docker.spec import DockerSpec
+from chaos.providers.existing.spec import LOCAL_FILES, MOST_HOSTS, SECRETS, Allow, HostSpec, Join, mistakes
 
-POOL_FORMAT = 1
-MAX_CLOCK = 1000
 _PACKAGE = re.compile(r"[a-z0-9][a-z0-9+.-]*(=[\w.+:~-]+)?")
 
 
-class DockerSpec(Table):
-    debian: Annotated[str, Field(pattern=r"^[a-z]+$")] = "trixie"
-    image: Annotated[str, Field(pattern=r"^\w[\w./:@-]*$")] | None = None
-    packages: list[str] = Field(default=[])
-    execute_nodes: Annotated[int, Field(ge=1, le=200)] = 2
-    cpus: Annotated[int, Field(ge=1, le=64)] = 4
-    slots: Literal["auto", "partitionable", "static"] = "auto"
-    run_accounts: bool = True
+class PoolSpec(BaseSpec):
+    """A whole pool file: the common keys, and the tables of each provider."""
 
-
-class ByRole(Table):
-    all: str = ""
-    manager: str = ""
-    submit: str = ""
-    execute: str = ""
-
-    def of(self, role: str) -> list[str]:
-        return [text for text in (self.all, getattr(self, role)) if text]
-
-
-class PoolSpec(Table):
-    format: Annotated[int, Field(ge=1)] = POOL_FORMAT
-    name: str = ""
-    description: str = ""
-    timers: Literal["short", "stock"] = "short"
-    clock: Annotated[int, Field(ge=1, le=MAX_CLOCK)] = 1
     docker: DockerSpec = DockerSpec()
-    config: ByRole = ByRole()
-    config_dirs: ByRole = ByRole()
     hosts: list[HostSpec] = Field(default=[], max_length=MOST_HOSTS)
     allow: Allow = Allow()
     join: Join | None = None
-    _source: str = PrivateAttr("")
 
     @property
-    def source(self) -> str:
-        """A built-in pool's name, or the file's whole path."""
-        return self._source or self.name
+    def shape(self) -> Shape:
+        return self.docker
 
 
 def _locate(name: str, beside: Path | None = None) -> Path:

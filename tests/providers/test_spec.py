@@ -3,7 +3,7 @@ import codecs
 import pytest
 
 from chaos.model.errors import InputError
-from chaos.pool.spec import load_pool
+from chaos.providers.spec import load_pool
 
 POOL = '# für den Test\nextends = "next"\nclock = 3\n[docker]\nexecute_nodes = 5\n'
 POOL += '[config]\nexecute = """\nA = 1\nB = 2\n"""\n'

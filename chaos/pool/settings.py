@@ -1,4 +1,4 @@
-"""The HTCondor configuration of a Docker node, and the record of what the harness set in it."""
+"""The HTCondor configuration of a node that the harness makes, and the record of what it set there."""
 
 import math
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 from chaos.model.case import Override, Role
 from chaos.model.errors import InputError
 from chaos.model.text import read_text
-from chaos.pool.spec import PoolSpec
+from chaos.pool.tables import BaseSpec
 from chaos.scenario.changes import PoolChange
 
 DOMAIN = "chaos.test"
@@ -124,7 +124,7 @@ def keepalive(timers: str, rate: int) -> dict[str, str]:
     return {f"net.ipv4.tcp_keepalive_{name}": str(value) for name, value in settings.items()}
 
 
-def user_files(spec: PoolSpec, role: Role) -> list[Path]:
+def user_files(spec: BaseSpec, role: Role) -> list[Path]:
     paths = [path for folder in spec.config_dirs.of(role) for path in Path(folder).iterdir()]
     paths = [path for path in paths if path.is_file() and not _IGNORED.fullmatch(path.name)]
     if len(paths) > _MOST_FILES:
@@ -135,11 +135,11 @@ def user_files(spec: PoolSpec, role: Role) -> list[Path]:
 class NodeSettings:
     """The layers of one role's configuration. Later ones win."""
 
-    def __init__(self, spec: PoolSpec, change: PoolChange, role: Role) -> None:
+    def __init__(self, spec: BaseSpec, change: PoolChange, role: Role) -> None:
         self.role = role
         self._spec, self._change = spec, change
-        self._cpus = change.cpus or spec.docker.cpus
-        wanted = spec.docker.run_accounts if change.run_accounts is None else change.run_accounts
+        self._cpus = change.cpus or spec.shape.cpus
+        wanted = spec.shape.run_accounts if change.run_accounts is None else change.run_accounts
         # The numbers of dynamic slots run past the number of cores while old slots are being deleted.
         slots = [f"1_{n}" for n in range(1, 4 * self._cpus + 1)] + [f"{n}" for n in range(1, self._cpus + 1)]
         self.run_accounts = [f"slot{slot}" for slot in slots] if wanted and role is Role.EXECUTE else []
@@ -147,7 +147,7 @@ class NodeSettings:
 
     def _slots(self) -> str:
         layout = f"NUM_CPUS = {self._cpus}\nSLOT_TYPE_1 = "
-        kind = self._change.slots or self._spec.docker.slots
+        kind = self._change.slots or self._spec.shape.slots
         # The dedicated scheduler loses track of dynamic slots: see docs/known-bugs.md.
         if kind == "static" or (kind == "auto" and self._change.dedicated):
             return f"{layout}cpus=1\nNUM_SLOTS_TYPE_1 = {self._cpus}\nSLOT_TYPE_1_PARTITIONABLE = false"

@@ -1,0 +1,52 @@
+"""The keys of a pool file that mean the same to every provider."""
+
+from abc import abstractmethod
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
+
+POOL_FORMAT = 1
+MAX_CLOCK = 1000
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+
+class ByRole(Table):
+    all: str = ""
+    manager: str = ""
+    submit: str = ""
+    execute: str = ""
+
+    def of(self, role: str) -> list[str]:
+        return [text for text in (self.all, getattr(self, role)) if text]
+
+
+class Shape(Table):
+    """The execute nodes of a pool that the harness makes."""
+
+    execute_nodes: Annotated[int, Field(ge=1, le=200)] = 2
+    cpus: Annotated[int, Field(ge=1, le=64)] = 4
+    slots: Literal["auto", "partitionable", "static"] = "auto"
+    run_accounts: bool = True
+
+
+class BaseSpec(Table):
+    format: Annotated[int, Field(ge=1)] = POOL_FORMAT
+    name: str = ""
+    description: str = ""
+    timers: Literal["short", "stock"] = "short"
+    clock: Annotated[int, Field(ge=1, le=MAX_CLOCK)] = 1
+    config: ByRole = ByRole()
+    config_dirs: ByRole = ByRole()
+    _source: str = PrivateAttr("")
+
+    @property
+    def source(self) -> str:
+        """A built-in pool's name, or the file's whole path."""
+        return self._source or self.name
+
+    @property
+    @abstractmethod
+    def shape(self) -> Shape: ...
