@@ -1,11 +1,16 @@
 """Text as ClassAd syntax."""
 
-_ESCAPES = {ord('"'): '\\"', ord("\\"): "\\\\"} | {code: f"\\{code:03o}" for code in range(1, 32)}
+import json
+
+try:
+    import classad2
+except ImportError:  # There is no wheel for this machine, such as a Mac.
+    classad2 = None
 
 
 def quote(text: str) -> str:
-    """A string literal."""
-    return f'"{text.translate(_ESCAPES)}"'
+    """A string literal. JSON's differ only in how they spell rare control characters."""
+    return str(classad2.quote(text)) if classad2 else json.dumps(text, ensure_ascii=False)
 
 
 def batch_name(tag: str) -> str:

@@ -1,5 +1,6 @@
 import graphlib
 
+import classad2
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -34,7 +35,6 @@ def test_a_diamond_is_one():
 @quick
 @given(st.text(st.characters(min_codepoint=1, exclude_categories=["Cs"])))
 def test_any_text_stays_text_in_a_classad(text):
-    classad2 = pytest.importorskip("classad2")
     assert classad2.ExprTree(quote(text)).eval() == text
 
 
