@@ -116,7 +116,7 @@ def member(folder):
 
 @contextmanager
 def loner(folder):
-    """A Windows node that is in no pool. It is networked like the nodes of tests/providers/existing/outpost.py."""
+    """A Windows node that is in no pool. It is networked like the nodes of an outpost."""
     tag = new_tag()
     try:
         gateway = str(create_network(f"chaos-{tag}", labels.labels_for(tag, "windows"))[1])
