@@ -21,6 +21,7 @@ def eligible(pool: Pool, fault: Fault) -> list[str]:
             try:
                 fault.for_node(node).require(node)
                 pool.permit(fault.kind, node)
+                node.grant(fault.kind, fault.for_node(node).needs)
             except Unsupported as error:
                 reason = error
             else:
@@ -62,7 +63,9 @@ class Aiming:
             if not (fault.selector.claimed or self._work.profiles_marked(node, victims)):
                 return None
             return (
-                target if fault.for_node(node).aim(target) and not self._refused(step, fault, node) else None
+                target
+                if target.take_aim(fault.for_node(node)) and not self._refused(step, fault, node)
+                else None
             )
         except PoolError as error:
             self._recorder.fault(step, effect=str(error))

@@ -7,11 +7,11 @@ import contextlib
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from chaos.faults.node import PauseNode
 from chaos.hosts.windows import WindowsHost
 from chaos.model.case import FaultRecord, Role
 from chaos.model.errors import PoolError
 from chaos.model.snapshot import NodeState, Snapshot
+from chaos.model.traits import Trait
 from chaos.pool.live import Node, Pool, each
 
 T = TypeVar("T")
@@ -79,7 +79,7 @@ def worst_lag(pool: Pool, since: float, faults: Sequence[FaultRecord]) -> float 
         pauses = [
             (f.start, f.end or float("inf"))
             for f in faults
-            if f.start and (f.kind, f.node) == (PauseNode.kind, node.name)
+            if f.start and f.node == node.name and Trait.FREEZES_NODE in f.traits
         ]
         return [
             lag if end > since and not any(end > start and end - lag < stop for start, stop in pauses) else 0

@@ -12,7 +12,6 @@ from chaos.engine.probing import start_meters, take_snapshot
 from chaos.engine.recorder import Recorder
 from chaos.engine.work import Work
 from chaos.faults.base import Fault, Target
-from chaos.faults.job import Remove
 from chaos.hosts.base import POWER_ON, Undo
 from chaos.model import stored
 from chaos.model.case import FaultRecord
@@ -20,6 +19,7 @@ from chaos.model.errors import PoolError
 from chaos.model.events import Code
 from chaos.model.evidence import snapshot_file
 from chaos.model.excuses import Effect
+from chaos.model.traits import Trait
 from chaos.pool.forming import holds_within
 from chaos.pool.journal import Journal, carry_out
 from chaos.pool.live import Pool
@@ -63,7 +63,8 @@ class Steps:
             self._pool.expect(fault.kind, eligible(self._pool, fault))
         known = self._recorder.record.faults
         numbered = list(enumerate(faults, len(known) + 1))
-        self._recorder.update(faults=(*known, *(FaultRecord(step, f.kind, str(f)) for step, f in numbered)))
+        planned = (FaultRecord(step, f.kind, str(f), traits=tuple(f.traits)) for step, f in numbered)
+        self._recorder.update(faults=(*known, *planned))
         self._pending.extend(numbered)
         self._observer.reads_slots |= any(f.when.reads_slots or f.until.reads_slots for f in faults)
 
@@ -145,7 +146,7 @@ class Steps:
             return
         injection.wait = Wait(clock.now(), self._recorder.fault(step, confirmed=True, effect=effect))
         self._recorder.note("confirm", effect, target.node.name)
-        if isinstance(fault, Remove):
+        if Trait.REMOVES_JOBS in fault.traits:
             self._work.keep_at_gate(target.victims, skip=self._away())
         snapshot = take_snapshot(self._pool, skip=self._away(), quick=True)
         stored.save(snapshot_file(self._recorder.folder, f"step-{step}"), snapshot)

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from chaos.engine.observer import Observer
 from chaos.engine.recorder import Recorder
 from chaos.engine.submitting import Submitted, nodes_for, submit
-from chaos.faults.job import Suspend
 from chaos.model.case import Ending, Role
 from chaos.model.errors import PoolError, Unsupported
 from chaos.model.excuses import Effect
 from chaos.model.snapshot import Ad, JobStatus, job_id
+from chaos.model.traits import Trait
 from chaos.pool.live import Node, Pool, each
 from chaos.scenario.situation import Situation
 from chaos.workloads.base import Workload
@@ -166,7 +166,7 @@ class Work:
     def _stopped_by_a_fault(self, ad: Ad) -> bool:
         job, faults = job_id(ad), self._recorder.record.faults
         if ad["JobStatus"] == JobStatus.SUSPENDED:
-            return any(fault.kind == Suspend.kind and job in fault.victims for fault in faults)
+            return any(Trait.SUSPENDS_JOBS in fault.traits and job in fault.victims for fault in faults)
         holds = (e for fault in faults for e in fault.excuses if e.effect is Effect.HOLD)
         # A hold is reported a while after its cause, so it is the run that must have met the fault.
         run = ad.get("JobCurrentStartDate", 0), ad.get("EnteredCurrentStatus", 0)

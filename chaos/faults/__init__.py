@@ -10,9 +10,12 @@ from chaos.faults.node import KillNode, PauseNode, RestartNode, StopNode
 from chaos.faults.reconfigure import Reconfigure, SuspendByPolicy
 from chaos.faults.windows import BlockPorts, HoldProfile, Reboot, RestartService
 from chaos.hosts.base import Undo
+from chaos.model.traits import Trait
+from chaos.pool.capabilities import Capability
 
 __all__ = [
     "BlockPorts",
+    "Capability",
     "CrashChild",
     "CrashDaemon",
     "CrashJob",
@@ -40,6 +43,7 @@ __all__ = [
     "Suspend",
     "SuspendByPolicy",
     "Target",
+    "Trait",
     "Undo",
     "UnwritableLog",
     "Vacate",

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from dataclasses import KW_ONLY, dataclass, field, fields, is_dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from chaos.hosts.base import Action, Undo
 from chaos.model.case import Role
 from chaos.model.errors import InputError, Unsupported, nearest
 from chaos.model.excuses import Effect, Excuse
 from chaos.model.snapshot import Process
+from chaos.model.traits import Trait
+from chaos.pool.capabilities import POWER, Capability
 from chaos.scenario import nodes
 from chaos.scenario.changes import PoolChange
 from chaos.scenario.nodes import Selector
@@ -19,8 +21,11 @@ from chaos.scenario.situation import Situation
 from chaos.scenario.when import Trigger, jobs_running, now
 
 if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
     from chaos.pool.live import Node, Pool
 
+Aim = TypeVar("Aim", bound="DataclassInstance")
 BUSY_NODE = nodes.execute(busy=True)
 ACCESS_POINT = nodes.access_point()
 JOBS_RUNNING, AT_ONCE = jobs_running(), now()
@@ -41,8 +46,25 @@ class Target:
     """On the access point."""
     processes: list[Process] = field(default_factory=list)
     notes: dict[str, Any] = field(default_factory=dict)
+    """The fields of all that was kept, by name. `keep` and `aimed` are the typed way in and out."""
     start: float = 0
     end: float | None = None
+
+    def keep(self, value: Aim) -> Aim:
+        """Keeps a dataclass for the later hooks."""
+        self.notes.update({item.name: getattr(value, item.name) for item in fields(value)})
+        return value
+
+    def aimed(self, kind: type[Aim]) -> Aim:
+        """What `aim` returned, or another hook kept."""
+        return kind(**{item.name: self.notes[item.name] for item in fields(kind) if item.name in self.notes})
+
+    def take_aim(self, fault: Fault) -> bool:
+        """Whether the fault has something to hit here."""
+        found = fault.aim(self)
+        if is_dataclass(found) and not isinstance(found, type):
+            self.keep(found)
+        return bool(found)
 
     def excuse(self, effect: Effect, **details: Any) -> Excuse:
         """An excuse that holds on this node while the fault lasts, unless `details` say otherwise."""
@@ -88,6 +110,9 @@ def one_of(key: str, value: object, choices: Iterable[str]) -> None:
 class Fault(ABC):
     kind: ClassVar[str]
     systems: ClassVar[tuple[str, ...]] = ("linux", "windows")
+    needs: ClassVar[tuple[Capability, ...]] = ()
+    """Where a node lacks one, the fault is aimed elsewhere, or its case is skipped."""
+    traits: ClassVar[tuple[Trait, ...]] = ()
 
     _: KW_ONLY
     when: Trigger = JOBS_RUNNING
@@ -122,9 +147,16 @@ class Fault(ABC):
         """Raise Unsupported if it can't be done to this node."""
         if node.host.os not in self.systems:
             raise Unsupported(f"{self.kind} can't be done on {node.name}, which runs {node.host.os}")
+        if POWER.intersection(self.needs) and node.power is None:
+            raise Unsupported(f"{self.kind} needs a provider that can switch {node.name} off")
 
-    def aim(self, target: Target) -> bool:
-        """Narrow the target down, changing nothing in the pool. False means "not there yet"."""
+    def aim(self, target: Target) -> object:
+        """Narrow the target down, changing nothing in the pool.
+
+        Returns a dataclass of what it found, which the later hooks get from `target.aimed`, or True if they
+        need nothing. None or False means "not there yet". If subclasses are to build on this hook, return
+        `target.keep(found)`, so that the value lasts whatever they return.
+        """
         return True
 
     def undo(self, target: Target) -> Iterable[Undo]:

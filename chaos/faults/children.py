@@ -21,6 +21,14 @@ _HOLDING_PROFILE = "holding_profile"
 
 
 @dataclass(frozen=True)
+class _Orders:
+    attempts: Mapping[str, Sequence[str]]
+    """The kinds of children that each attempt is to have."""
+    children: int = 0
+    """How many were seen to start."""
+
+
+@dataclass(frozen=True)
 class _WithChildren(Fault):
     node: Selector = BUSY_NODE
     children: Sequence[str] = CHILDREN
@@ -44,36 +52,37 @@ class _WithChildren(Fault):
     def _pids(self, record: Mapping[str, Any]) -> list[int]:
         """Those of this attempt's processes that are to crash."""
 
-    def aim(self, target: Target) -> bool:
+    def aim(self, target: Target) -> _Orders | None:
         # An earlier step may have given them children already.
-        target.notes["attempts"] = {
+        attempts = {
             record["name"]: [*(child["kind"] for child in record["children"]), *self.children]
             for record in self._attempts(target)
         }
-        return len(target.notes["attempts"]) >= len(target.victims) > 0
+        return target.keep(_Orders(attempts)) if len(attempts) >= len(target.victims) > 0 else None
 
     def inject(self, target: Target) -> None:
         host = target.node.host
-        for name, kinds in target.notes["attempts"].items():
+        for name, kinds in target.aimed(_Orders).attempts.items():
             host.write(host.path(host.state_root, target.pool.tag, "orders", name), " ".join(kinds).encode())
 
     def confirm(self, target: Target) -> str | None:
         """The crash has to wait for the children, so it is sent from here."""
         host = target.node.host
         if not target.processes:
-            ordered = target.notes["attempts"]
+            ordered = target.aimed(_Orders).attempts
             records = [record for record in self._attempts(target) if record["name"] in ordered]
             if not records or any(len(one["children"]) < len(ordered[one["name"]]) for one in records):
                 return None
             pids = {pid for record in records for pid in self._pids(record)}
-            target.notes["children"] = len(records) * len(self.children)
+            target.keep(_Orders(ordered, len(records) * len(self.children)))
             chosen = [process for process in host.processes() if process.pid in pids]
             target.processes = [process for process in chosen if host.perform(host.signal(process, "SEGV"))]
         if not target.processes or target.surviving():
             return None
         crashed = ", ".join(str(process.pid) for process in target.processes)
         cause = "an access violation" if host.os == "windows" else "SIGSEGV"
-        return f"the jobs started {target.notes['children']} children, and pid {crashed} died of {cause}"
+        started = target.aimed(_Orders).children
+        return f"the jobs started {started} children, and pid {crashed} died of {cause}"
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,23 @@ _CLEANUP_RETRY_SECONDS = 150
 
 
 @dataclass(frozen=True)
+class _Beside:
+    dagmans: Sequence[str] = ()
+    """The DAGMan jobs in the queue."""
+
+
+@dataclass(frozen=True)
+class _Signalled:
+    hit: Sequence[Process] = ()
+    """Those that were still there to get the signal."""
+
+
+@dataclass(frozen=True)
+class _Parents:
+    masters: Sequence[Process] = ()
+
+
+@dataclass(frozen=True)
 class DaemonFault(Fault):
     """Without `node`, it hits the daemon where it usually runs. It hits all shadows or starters of ours."""
 
@@ -62,18 +79,16 @@ class DaemonFault(Fault):
         clusters = {str(ad["ClusterId"]) for ad in target.situation().queue or ()}
         return process.tag == target.pool.tag or (process.job or "").partition(".")[0] in clusters
 
-    def aim(self, target: Target) -> bool:
+    def aim(self, target: Target) -> object:
         found = [process for process in target.node.daemons(self.daemon) if self._is_ours(process, target)]
         target.processes = found
         queue = target.situation().queue or ()
-        target.notes["dagmans"] = [job_id(ad) for ad in queue if ad["JobUniverse"] == SCHEDULER_UNIVERSE]
-        return bool(found)
+        beside = target.keep(_Beside([job_id(ad) for ad in queue if ad["JobUniverse"] == SCHEDULER_UNIVERSE]))
+        return beside if found else None
 
     def send(self, target: Target, name: str) -> None:
         host = target.node.host
-        target.notes["hit"] = [
-            process for process in target.processes if host.perform(host.signal(process, name))
-        ]
+        target.keep(_Signalled([one for one in target.processes if host.perform(host.signal(one, name))]))
 
     def _kill(self, name: str, daemon: str = "") -> str:
         return f"kill -{name} $(pidof condor_{daemon or self.daemon})"
@@ -115,7 +130,7 @@ class DaemonFault(Fault):
             yield from target.for_victims(Effect.OVERLAP)
         if self.daemon == "dagman" and sent is signal.SIGSEGV:
             # Its on_exit_remove asks for no second try after this signal.
-            yield from (target.excuse(Effect.JOB_FAILURE, job=job) for job in target.notes["dagmans"])
+            yield from (target.excuse(Effect.JOB_FAILURE, job=job) for job in target.aimed(_Beside).dagmans)
         if self.daemon in ("schedd", "master"):
             # A shadow that outlives its schedd keeps calling the old address.
             yield from target.messages("forced_requeue", end=end and end + _CLEANUP_RETRY_SECONDS)
@@ -138,7 +153,7 @@ class KillDaemon(DaemonFault):
 
     def confirm(self, target: Target) -> str | None:
         fate = "was terminated" if target.node.host.os == "windows" else f"died of {self.sent.name}"
-        return f"{self.pids(target)} {fate}" if target.notes["hit"] and self.gone(target) else None
+        return f"{self.pids(target)} {fate}" if target.aimed(_Signalled).hit and self.gone(target) else None
 
     def excuses(self, target: Target) -> Iterator[Excuse]:
         yield from super().excuses(target)
@@ -198,7 +213,7 @@ class RestartDaemon(DaemonFault):
         if node.host.os == "windows" and self.daemon not in _RESTARTED_BY_COMMAND:
             raise Unsupported(f"Windows has no signal that would restart a {self.daemon}")
 
-    def aim(self, target: Target) -> bool:
+    def aim(self, target: Target) -> object:
         if self.daemon != "master":
             return super().aim(target)
         # A master keeps its pid when it restarts, so its children are the witnesses.
@@ -233,21 +248,19 @@ class KeepDown(DaemonFault):
     daemons: ClassVar[Iterable[str]] = _LISTED
     crash: bool = False
 
-    def aim(self, target: Target) -> bool:
-        target.notes["masters"] = (
-            target.node.daemons("master") if self.crash and self.daemon != "master" else []
-        )
+    def aim(self, target: Target) -> object:
+        target.keep(_Parents(target.node.daemons("master") if self.crash and self.daemon != "master" else []))
         return super().aim(target)
 
     def undo(self, target: Target) -> Iterable[Undo]:
-        if masters := target.notes["masters"]:
+        if masters := target.aimed(_Parents).masters:
             return [Undo(target.node.name, target.node.host.signal(master, "CONT")) for master in masters]
         return super().undo(target) or [target.undo_by("condor_on", "-daemon", self.daemon)]
 
     def inject(self, target: Target) -> None:
         host = target.node.host
         # A stopped master can't restart what is killed under it.
-        for master in target.notes["masters"]:
+        for master in target.aimed(_Parents).masters:
             host.perform(host.signal(master, "STOP"))
         if self.crash:
             self.send(target, "KILL")

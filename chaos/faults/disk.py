@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, get_args
 
@@ -81,6 +81,11 @@ class FillDisk(Fault):
 
 
 @dataclass(frozen=True)
+class _Logs:
+    modes: Mapping[str, int]
+
+
+@dataclass(frozen=True)
 class UnwritableLog(Fault):
     """Makes the jobs' event logs read-only, as a file server's hiccup would. It excuses nothing."""
 
@@ -89,27 +94,29 @@ class UnwritableLog(Fault):
     def _modes(self, target: Target) -> dict[str, int | None]:
         return {path: target.node.host.ask("file_mode", path=path) for path in target.event_logs}
 
-    def aim(self, target: Target) -> bool:
-        target.notes["modes"] = {path: mode for path, mode in self._modes(target).items() if mode is not None}
-        return bool(target.notes["modes"])
+    def aim(self, target: Target) -> _Logs | None:
+        modes = {path: mode for path, mode in self._modes(target).items() if mode is not None}
+        return target.keep(_Logs(modes)) if modes else None
 
     def undo(self, target: Target) -> Iterable[Undo]:
         return [
-            target.undo("set_file_mode", path=path, mode=mode) for path, mode in target.notes["modes"].items()
+            target.undo("set_file_mode", path=path, mode=mode)
+            for path, mode in target.aimed(_Logs).modes.items()
         ]
 
     def inject(self, target: Target) -> None:
-        for path in target.notes["modes"]:
+        for path in target.aimed(_Logs).modes:
             target.node.host.ask("set_file_mode", path=path, mode=0o444)
 
     def confirm(self, target: Target) -> str | None:
         writable = (
-            target.pool.access_point.tool(["test", "-w", path]).status == 0 for path in target.notes["modes"]
+            target.pool.access_point.tool(["test", "-w", path]).status == 0
+            for path in target.aimed(_Logs).modes
         )
         return None if any(writable) else "the jobs' owner can't write their event log"
 
     def recovered(self, target: Target) -> bool:
-        return self._modes(target).items() >= dict(target.notes["modes"]).items()
+        return self._modes(target).items() >= target.aimed(_Logs).modes.items()
 
     def by_hand(self) -> Sequence[str]:
         return ["chmod a-w *.log", "chmod u+w *.log"]

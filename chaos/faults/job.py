@@ -11,6 +11,7 @@ from chaos.hosts.base import Undo
 from chaos.model.events import Code
 from chaos.model.excuses import Effect, Excuse
 from chaos.model.snapshot import PARALLEL_UNIVERSE, Ad, JobStatus, Process, job_id
+from chaos.model.traits import Trait
 from chaos.scenario.nodes import Selector
 
 
@@ -40,6 +41,12 @@ def frozen_jobs(target: Target) -> str | None:
 
 
 @dataclass(frozen=True)
+class _Jobs:
+    ids: Sequence[str]
+    """As the tools take them."""
+
+
+@dataclass(frozen=True)
 class _JobCommand(Fault):
     """Hits our jobs that run on the node; aimed at the access point, all of them."""
 
@@ -54,14 +61,13 @@ class _JobCommand(Fault):
         whole = {job.partition(".")[0] for job in procs}
         return [job.partition(".")[0] if job.partition(".")[0] in whole else job for job in target.victims]
 
-    def aim(self, target: Target) -> bool:
-        target.notes["ids"] = self._ids(target)
-        return bool(target.victims)
+    def aim(self, target: Target) -> _Jobs | None:
+        return target.keep(_Jobs(self._ids(target))) if target.victims else None
 
     def undo(self, target: Target) -> Iterable[Undo]:
         if self.undo_tool is None:
             return ()
-        pool, among = target.pool, target.pool.access_point.among(target.notes["ids"])
+        pool, among = target.pool, target.pool.access_point.among(target.aimed(_Jobs).ids)
         return [
             target.undo_by(
                 self.undo_tool, "-constraint", among, node=pool.submit_node, user=pool.access_point.owner
@@ -69,7 +75,7 @@ class _JobCommand(Fault):
         ]
 
     def inject(self, target: Target) -> None:
-        target.pool.access_point.act(self.tool, target.notes["ids"]).check(
+        target.pool.access_point.act(self.tool, target.aimed(_Jobs).ids).check(
             target.pool.submit_node.name, self.tool
         )
 
@@ -86,11 +92,12 @@ class Suspend(_JobCommand):
     """`condor_suspend`, and `condor_continue` to undo it."""
 
     kind: ClassVar[str] = "suspend"
+    traits: ClassVar[tuple[Trait, ...]] = (Trait.SUSPENDS_JOBS,)
     tool: ClassVar[str] = "condor_suspend"
     undo_tool: ClassVar[str | None] = "condor_continue"
 
-    def aim(self, target: Target) -> bool:
-        return spare_parallel_jobs(target) and super().aim(target)
+    def aim(self, target: Target) -> _Jobs | None:
+        return super().aim(target) if spare_parallel_jobs(target) else None
 
     def confirm(self, target: Target) -> str | None:
         if not target.victims_logged(Code.SUSPENDED):
@@ -135,6 +142,7 @@ class Remove(_JobCommand):
     """`condor_rm`."""
 
     kind: ClassVar[str] = "remove"
+    traits: ClassVar[tuple[Trait, ...]] = (Trait.REMOVES_JOBS,)
     tool: ClassVar[str] = "condor_rm"
 
     def confirm(self, target: Target) -> str | None:

@@ -24,24 +24,35 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class _Peers:
+    peers: Sequence[str]
+    """Their addresses, as the node sees them."""
+    names: str
+
+
+@dataclass(frozen=True)
+class _Shaper(_Peers):
+    device: str
+    handle: str
+
+
+@dataclass(frozen=True)
 class _NetworkFault(Fault):
     systems: ClassVar[tuple[str, ...]] = ("linux",)
     node: Selector = BUSY_NODE
     peer: Selector | None = None
     """Every node that it selects is cut off. By default, all others."""
 
-    def aim(self, target: Target) -> bool:
+    def aim(self, target: Target) -> _Peers | None:
         names = (
             self.peer.candidates(target.situation())
             if self.peer
             else [node.name for node in target.pool.nodes]
         )
         peers = [target.pool.node(name) for name in names if name != target.node.name]
-        target.notes["peers"] = sorted(
-            {str(IPv4Address(target.pool.address_of(peer, seen_from=target.node))) for peer in peers}
-        )
-        target.notes["names"] = ", ".join(peer.name for peer in peers)
-        return bool(peers)
+        addresses = {str(IPv4Address(target.pool.address_of(peer, seen_from=target.node))) for peer in peers}
+        found = _Peers(sorted(addresses), ", ".join(peer.name for peer in peers))
+        return target.keep(found) if peers else None
 
     def excuses(self, target: Target) -> Iterable[Excuse]:
         # Each side counts the lease from the last message that it saw.
@@ -58,7 +69,7 @@ class _FirewallFault(_NetworkFault):
         return [target.undo("remove_firewall_table", name=target.name)]
 
     def inject(self, target: Target) -> None:
-        peers = ", ".join(target.notes["peers"])
+        peers = ", ".join(target.aimed(_Peers).peers)
         ports = ", ".join(map(str, target.pool.login_ports))
         logins = f"tcp dport {{ {ports} }} accept; tcp sport {{ {ports} }} accept"
         chains = (
@@ -71,7 +82,8 @@ class _FirewallFault(_NetworkFault):
     def confirm(self, target: Target) -> str | None:
         listing = target.run("nft", "list", "table", "inet", target.name)
         packets = sum(map(int, re.findall(r"counter packets (\d+)", listing)))
-        return f"{packets} packets to or from {target.notes['names']} were stopped" if packets else None
+        names = target.aimed(_Peers).names
+        return f"{packets} packets to or from {names} were stopped" if packets else None
 
     def recovered(self, target: Target) -> bool:
         return target.name not in target.run("nft", "list", "tables").split()
@@ -144,23 +156,20 @@ class LimitBandwidth(_NetworkFault):
     def change(self) -> PoolChange:
         return PoolChange(real_clock=True)
 
-    def aim(self, target: Target) -> bool:
-        if not super().aim(target):
-            return False
-        route = json.loads(target.run("ip", "-json", "route", "get", target.notes["peers"][0]))
-        target.notes["device"] = route[0]["dev"]
-        target.notes["handle"] = f"{0x1000 + zlib.crc32(target.name.encode()) % 0x6000:x}:"
-        return True
+    def aim(self, target: Target) -> _Shaper | None:
+        if not (found := super().aim(target)):
+            return None
+        route = json.loads(target.run("ip", "-json", "route", "get", found.peers[0]))
+        handle = f"{0x1000 + zlib.crc32(target.name.encode()) % 0x6000:x}:"
+        return target.keep(_Shaper(found.peers, found.names, route[0]["dev"], handle))
 
     def undo(self, target: Target) -> Iterable[Undo]:
-        return [
-            target.undo(
-                "remove_bandwidth_limit", device=target.notes["device"], handle=target.notes["handle"]
-            )
-        ]
+        shaper = target.aimed(_Shaper)
+        return [target.undo("remove_bandwidth_limit", device=shaper.device, handle=shaper.handle)]
 
     def inject(self, target: Target) -> None:
-        device, handle = ("dev", target.notes["device"]), target.notes["handle"]
+        shaper = target.aimed(_Shaper)
+        device, handle = ("dev", shaper.device), shaper.handle
         # Traffic that no filter sends to the one class passes unshaped.
         target.run("tc", "qdisc", "add", *device, "root", "handle", handle, "htb")
         target.run(
@@ -176,14 +185,15 @@ class LimitBandwidth(_NetworkFault):
             "rate",
             f"{self.kbit}kbit",
         )
-        for peer in target.notes["peers"]:
+        for peer in shaper.peers:
             match = ("u32", "match", "ip", "dst", peer, "flowid", f"{handle}1")
             target.run("tc", "filter", "add", *device, "parent", handle, "protocol", "ip", *match)
 
     def confirm(self, target: Target) -> str | None:
-        listing = target.run("tc", "-s", "class", "show", "dev", target.notes["device"])
+        listing = target.run("tc", "-s", "class", "show", "dev", target.aimed(_Shaper).device)
         sent = sum(map(int, re.findall(r"Sent (\d+) bytes", listing)))
-        return f"{sent} bytes to {target.notes['names']} went through the limit" if sent else None
+        return f"{sent} bytes to {target.aimed(_Peers).names} went through the limit" if sent else None
 
     def recovered(self, target: Target) -> bool:
-        return target.notes["handle"] not in target.run("tc", "qdisc", "show", "dev", target.notes["device"])
+        shaper = target.aimed(_Shaper)
+        return shaper.handle not in target.run("tc", "qdisc", "show", "dev", shaper.device)

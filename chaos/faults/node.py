@@ -4,28 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from chaos.faults.base import BUSY_NODE, Fault, Target, outage_excuses
 from chaos.hosts.base import POWER_ON, Undo
 from chaos.model.case import Role
-from chaos.model.errors import Unsupported
 from chaos.model.excuses import Effect, Excuse
+from chaos.model.traits import Trait
+from chaos.pool.capabilities import Capability
 from chaos.pool.power import PowerState
 from chaos.scenario.nodes import Selector
-
-if TYPE_CHECKING:
-    from chaos.pool.live import Node
 
 
 @dataclass(frozen=True)
 class _PowerFault(Fault):
     state: ClassVar[PowerState] = PowerState.OFF
     node: Selector = BUSY_NODE
-
-    def require(self, node: Node) -> None:
-        if node.power is None:
-            raise Unsupported(f"{self.kind} needs a provider that can switch {node.name} off")
 
     def undo(self, target: Target) -> Iterable[Undo]:
         return [Undo(target.node.name, POWER_ON)]
@@ -47,6 +41,7 @@ class KillNode(_PowerFault):
     """Pulls the plug. The node boots again when the fault is undone."""
 
     kind: ClassVar[str] = "kill_node"
+    needs: ClassVar[tuple[Capability, ...]] = (Capability.KILL,)
 
     def inject(self, target: Target) -> None:
         target.node.switch.kill()
@@ -60,6 +55,7 @@ class StopNode(_PowerFault):
     """Shuts the node down in good order."""
 
     kind: ClassVar[str] = "stop_node"
+    needs: ClassVar[tuple[Capability, ...]] = (Capability.STOP,)
 
     def inject(self, target: Target) -> None:
         target.node.switch.stop()
@@ -73,6 +69,7 @@ class RestartNode(_PowerFault):
     """Reboots the node: in good order, or with `hard=True` by the reset button."""
 
     kind: ClassVar[str] = "restart_node"
+    needs: ClassVar[tuple[Capability, ...]] = (Capability.STOP, Capability.KILL)
     hard: bool = False
 
     def aim(self, target: Target) -> bool:
@@ -100,6 +97,8 @@ class PauseNode(_PowerFault):
     """Freezes every process, as a suspended VM is frozen."""
 
     kind: ClassVar[str] = "pause_node"
+    needs: ClassVar[tuple[Capability, ...]] = (Capability.PAUSE,)
+    traits: ClassVar[tuple[Trait, ...]] = (Trait.FREEZES_NODE,)
     state: ClassVar[PowerState] = PowerState.PAUSED
 
     def inject(self, target: Target) -> None:

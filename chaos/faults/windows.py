@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import socket
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, cast
 
@@ -35,33 +35,42 @@ class _WindowsFault(Fault):
 
 
 @dataclass(frozen=True)
+class _Profiles:
+    holds: Mapping[str, str]
+    """The account of each hold, by the hold's name."""
+    holders: frozenset[int] = frozenset()
+
+
+@dataclass(frozen=True)
 class HoldProfile(_WindowsFault):
     """SYSTEM keeps the hive and a file of each victim's profile open, as a virus scanner might."""
 
     kind: ClassVar[str] = "hold_profile"
 
-    def aim(self, target: Target) -> bool:
+    def aim(self, target: Target) -> _Profiles | None:
         ours = (process for process in _host(target).processes() if process.tag == target.pool.tag)
         accounts = sorted({p.user for p in ours if re.fullmatch(target.node.run_accounts, p.user)})
-        target.notes["holds"] = {f"{target.name}_hold{n}": account for n, account in enumerate(accounts)}
-        return len(accounts) >= len(target.victims) > 0
+        holds = {f"{target.name}_hold{n}": account for n, account in enumerate(accounts)}
+        return target.keep(_Profiles(holds)) if len(accounts) >= len(target.victims) > 0 else None
 
     def undo(self, target: Target) -> Iterable[Undo]:
-        return [Undo(target.node.name, _host(target).release_profile(name)) for name in target.notes["holds"]]
+        return [
+            Undo(target.node.name, _host(target).release_profile(name))
+            for name in target.aimed(_Profiles).holds
+        ]
 
     def inject(self, target: Target) -> None:
         host, longest = _host(target), self.until.seconds + 2 * target.pool.timers.patience
-        target.notes["holders"] = {
-            host.perform(host.hold_profile(name, account, longest))["pid"]
-            for name, account in target.notes["holds"].items()
-        }
+        holds = target.aimed(_Profiles).holds
+        pids = (host.perform(host.hold_profile(name, user, longest))["pid"] for name, user in holds.items())
+        target.keep(_Profiles(holds, frozenset(pids)))
 
     def confirm(self, target: Target) -> str | None:
-        holders = target.notes["holders"]
+        holders = target.aimed(_Profiles).holders
         target.processes = [process for process in _host(target).processes() if process.pid in holders]
         if len(target.processes) < len(holders):
             return None
-        accounts = ", ".join(target.notes["holds"].values())
+        accounts = ", ".join(target.aimed(_Profiles).holds.values())
         return f"pid {', '.join(map(str, sorted(holders)))} holds the profile of {accounts} open"
 
     def recovered(self, target: Target) -> bool:
@@ -83,6 +92,13 @@ def _address(node: Node) -> str:
 
 
 @dataclass(frozen=True)
+class _Cut:
+    peers: Sequence[Node]
+    witness: tuple[str, int]
+    """An address and port that the node could connect to before."""
+
+
+@dataclass(frozen=True)
 class BlockPorts(_WindowsFault):
     """Windows Firewall blocks HTCondor's ports both ways. WinRM and SSH stay open."""
 
@@ -90,32 +106,32 @@ class BlockPorts(_WindowsFault):
     peer: Selector | None = None
     """Every node that it selects is cut off. By default, all others."""
 
-    def aim(self, target: Target) -> bool:
+    def aim(self, target: Target) -> _Cut | None:
         pool = target.pool
         names = self.peer.candidates(target.situation()) if self.peer else [node.name for node in pool.nodes]
         peers = [pool.node(name) for name in names if name != target.node.name]
         if not peers:
-            return False
+            return None
         witness = next((peer for peer in peers if Role.SUBMIT in peer.roles), peers[0])
-        target.notes.update(peers=peers, witness=(_address(witness), _port(witness)))
+        cut = target.keep(_Cut(peers, (_address(witness), _port(witness))))
         # Only a connection that worked before can show that the rules do.
         if not self._connects(target):
             raise PoolError(f"{target.node.name} can't connect to {witness.name} even before the cut")
-        return True
+        return cut
 
     def _connects(self, target: Target) -> bool:
-        return _host(target).can_connect(*target.notes["witness"])
+        return _host(target).can_connect(*target.aimed(_Cut).witness)
 
     def undo(self, target: Target) -> Iterable[Undo]:
         return [Undo(target.node.name, _host(target).unblock_ports(target.name))]
 
     def inject(self, target: Target) -> None:
-        host, peers = _host(target), target.notes["peers"]
+        host, peers = _host(target), target.aimed(_Cut).peers
         addresses, ports = sorted({*map(_address, peers)}), sorted({*map(_port, [target.node, *peers])})
         host.perform(host.block_ports(target.name, addresses, ports))
 
     def confirm(self, target: Target) -> str | None:
-        address, port = target.notes["witness"]
+        address, port = target.aimed(_Cut).witness
         return None if self._connects(target) else f"port {port} of {address} can't be reached any more"
 
     def recovered(self, target: Target) -> bool:
@@ -127,7 +143,7 @@ class BlockPorts(_WindowsFault):
 
 @dataclass(frozen=True)
 class _Restart(_WindowsFault):
-    def aim(self, target: Target) -> bool:
+    def aim(self, target: Target) -> object:
         target.processes = target.node.daemons("master")
         return bool(target.processes)
 
@@ -155,19 +171,24 @@ class RestartService(_Restart):
 
 
 @dataclass(frozen=True)
+class _Boot:
+    booted: float
+
+
+@dataclass(frozen=True)
 class Reboot(_Restart):
     """`shutdown /r /f`, which needs no provider. The undo starts the service without its delay."""
 
     kind: ClassVar[str] = "reboot"
 
-    def aim(self, target: Target) -> bool:
-        target.notes["booted"] = _host(target).boot_time()
-        return super().aim(target)
+    def aim(self, target: Target) -> _Boot | None:
+        boot = target.keep(_Boot(_host(target).boot_time()))
+        return boot if super().aim(target) else None
 
     def inject(self, target: Target) -> None:
         _host(target).perform(_host(target).reboot())
 
     def confirm(self, target: Target) -> str | None:
-        if _host(target).boot_time() < target.notes["booted"] + _CLOCK_STEP or target.surviving():
+        if _host(target).boot_time() < target.aimed(_Boot).booted + _CLOCK_STEP or target.surviving():
             return None
         return "the node is back with a later boot time"

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from chaos.model.excuses import Excuse
+from chaos.model.traits import Trait
 
 EVIDENCE_FORMAT = 1
 
@@ -117,6 +118,7 @@ class FaultRecord:
     """What was seen to happen, or why nothing was."""
     undone: bool = False
     excuses: tuple[Excuse, ...] = ()
+    traits: tuple[Trait, ...] = ()
 
 
 @dataclass(frozen=True)

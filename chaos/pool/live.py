@@ -1,7 +1,7 @@
 """A pool that is up, whoever provides it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +12,7 @@ from chaos.hosts.base import Facts, Host, Undo
 from chaos.model.case import NodeRecord, Override, Role
 from chaos.model.errors import PoolError, Unsupported
 from chaos.model.snapshot import Process
+from chaos.pool.capabilities import Capability
 from chaos.pool.clock import PoolClock
 from chaos.pool.power import Power
 from chaos.pool.timers import Timers
@@ -38,6 +39,13 @@ class Node:
     facts: Facts = field(default_factory=lambda: Facts("", {}, 0, 0))
     skew: float = 0
     """How far its clock is ahead of pool time."""
+    withheld: Mapping[Capability, str] = field(default_factory=dict)
+    """What its provider would need for each capability that it can't give, such as a command."""
+
+    def grant(self, kind: str, needs: Iterable[Capability]) -> None:
+        """Raise Unsupported if its provider withholds what this kind of fault needs."""
+        for missing in filter(None, map(self.withheld.get, needs)):
+            raise Unsupported(f"{kind} needs {missing}")
 
     @property
     def machine(self) -> str:

@@ -14,6 +14,7 @@ from chaos.hosts.base import Host
 from chaos.hosts.linux import LinuxHost
 from chaos.model.case import Role
 from chaos.model.errors import InputError, PoolError, Unsupported
+from chaos.pool.capabilities import Capability
 from chaos.pool.live import Node
 from chaos.pool.power import PowerState
 from chaos.providers.existing.command import CommandMachine, CommandSettings
@@ -66,6 +67,16 @@ def _transport(spec: HostSpec, address: str) -> Transport:
         windows=spec.os == "windows",
     )
     return SshTransport(spec.name, settings)
+
+
+def _withheld(spec: HostSpec) -> dict[Capability, str]:
+    commands = {Capability.KILL: "kill", Capability.STOP: "down", Capability.PAUSE: "pause"}
+    return {
+        capability: f"a '{key}' command for {spec.name}"
+        for capability, own in commands.items()
+        for key in ("state", own)
+        if spec.command and not getattr(spec.command, key)
+    }
 
 
 def _machine(spec: HostSpec) -> Machine | None:
@@ -154,7 +165,14 @@ class Remote:
         self._access_points: list[AccessPoint] = []
         self.host = self._host()
         roles = tuple(role for role in Role if role in spec.roles)
-        self.node = Node(spec.name, roles, self.host, "", self.machine and _Switch(self.machine, self))
+        self.node = Node(
+            spec.name,
+            roles,
+            self.host,
+            "",
+            self.machine and _Switch(self.machine, self),
+            withheld=_withheld(spec),
+        )
 
     def _host(self) -> Host:
         if self.spec.os == "windows":

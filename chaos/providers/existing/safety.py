@@ -12,13 +12,10 @@ from chaos.pool.live import Node
 from chaos.providers.existing.spec import Allow, HostSpec
 
 ON_OUR_JOBS = frozenset({"suspend", "hold", "remove", "vacate", "unwritable_log"})
-"""These act as the submitting user on our own jobs, and leave the daemons alone."""
-_COMMANDS = {
-    "kill_node": ("kill", "state"),
-    "stop_node": ("down", "state"),
-    "restart_node": ("down", "kill", "state"),
-    "pause_node": ("pause", "state"),
-}
+"""These act as the submitting user on our own jobs, and leave the daemons alone.
+
+It is a list and not a trait, so that no fault can exempt itself from the pool file's [allow].
+"""
 _GUARDED = {"condor_schedd": "schedd", "condor_collector": "manager", "condor_negotiator": "manager"}
 _STARTER_SECONDS = 60
 """The canary's own starter may still be leaving, and on Windows it deletes a profile first."""
@@ -41,9 +38,6 @@ def permit(allow: Allow, host: HostSpec, kind: str, node: Node) -> None:
     for role, key in ((Role.SUBMIT, "schedd"), (Role.MANAGER, "manager")):
         if kind not in ON_OUR_JOBS and role in _roles(node) and not getattr(allow, key):
             raise Unsupported(f"{node.name} runs a {key}, so {kind} there needs allow.{key} = true")
-    for key in _COMMANDS.get(kind, ()):
-        if host.command and not getattr(host.command, key):
-            raise Unsupported(f"{kind} needs a '{key}' command for {node.name}")
 
 
 def permit_stopping(allow: Allow, node: str, processes: Sequence[Process]) -> None:

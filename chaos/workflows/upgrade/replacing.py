@@ -61,6 +61,11 @@ def replace_node(pool: Pool, node: Node, release: Release) -> str | None:
 
 
 @dataclass(frozen=True)
+class _Version:
+    was: str
+
+
+@dataclass(frozen=True)
 class ReplaceNode(Fault):
     kind: ClassVar[str] = REPLACE_NODE
     node: Selector = BUSY_NODE
@@ -73,9 +78,8 @@ class ReplaceNode(Fault):
         drained = "" if self.drain == "none" else f" after a {self.drain} drain"
         return f"replace {self.node}{drained}"
 
-    def aim(self, target: Target) -> bool:
-        target.notes["was"] = target.node.facts.version
-        return True
+    def aim(self, target: Target) -> _Version:
+        return target.keep(_Version(target.node.facts.version))
 
     def undo(self, target: Target) -> Iterable[Undo]:
         return [Undo(target.node.name, POWER_ON)]
@@ -96,7 +100,7 @@ class ReplaceNode(Fault):
     def confirm(self, target: Target) -> str | None:
         if self.refusals:
             return "its new HTCondor refuses the configuration"
-        return f"{target.node.name} went from {target.notes['was']} to {target.node.facts.version}"
+        return f"{target.node.name} went from {target.aimed(_Version).was} to {target.node.facts.version}"
 
     def excuses(self, target: Target) -> Iterable[Excuse]:
         if Role.EXECUTE in target.node.roles:

@@ -1,0 +1,12 @@
+"""What the harness has to know about a fault in order to conduct and measure it."""
+
+from enum import StrEnum
+
+
+class Trait(StrEnum):
+    FREEZES_NODE = "freezes_node"
+    """The time that the node loses is the fault's doing, and isn't counted as lag."""
+    SUSPENDS_JOBS = "suspends_jobs"
+    """A victim that is still suspended after the undo is continued, as an administrator would."""
+    REMOVES_JOBS = "removes_jobs"
+    """Its victims are never let finish, so only HTCondor can end them."""

@@ -1,0 +1,15 @@
+"""What a provider can do to a node from outside. A fault asks for these, and never for a provider."""
+
+from enum import StrEnum
+
+
+class Capability(StrEnum):
+    KILL = "kill"
+    """Switch it off at once, and on again."""
+    STOP = "stop"
+    """Shut it down in good order, and switch it on again."""
+    PAUSE = "pause"
+    """Freeze it, and let it go on."""
+
+
+POWER = frozenset({Capability.KILL, Capability.STOP, Capability.PAUSE})
