@@ -55,7 +55,7 @@ def _describe(path, value):
             yield from _describe(
                 f"{path}.{name}", member if callable(member) and inspect.isroutine(member) else None
             )
-    elif inspect.isroutine(value):
+    elif inspect.isroutine(value) and "/" not in str(inspect.signature(value)):
         yield f"{path}({', '.join(parameters(value))})"
     else:
         yield path
