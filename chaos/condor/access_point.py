@@ -55,6 +55,11 @@ class AccessPoint:
         constraint = f"member(Machine, {{{', '.join(map(quote, machines))}}})"
         return tuple(self.host.ask("slots", constraint=constraint, attributes=_SLOT, direct=direct))
 
+    def matches(self, job: str, machines: Sequence[str]) -> tuple[Ad, ...]:
+        """For each slot: `Machine`, `Start` as written, whether it `Takes` the job and `Suits` it."""
+        slots = f"member(Machine, {{{', '.join(map(quote, machines))}}})"
+        return tuple(self.host.ask("matches", job=self.among([job]), constraint=slots))
+
     def tool(self, argv: Sequence[str], *, cwd: str | None = None, timeout: float = CALL_SECONDS) -> Result:
         told = self.host.call(
             "run", {"argv": list(argv), "seconds": timeout, "cwd": cwd}, timeout=timeout + 5

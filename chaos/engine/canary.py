@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from chaos.checks.rules.proofs import shown
 from chaos.engine.observer import Observer
 from chaos.engine.submitting import submit
+from chaos.engine.waiting_jobs import why_waiting
+from chaos.logs.obstacles import Stage
 from chaos.model.case import Canary
 from chaos.model.errors import PoolError
 from chaos.model.events import Code
 from chaos.model.snapshot import JobStatus
+from chaos.pool.diagnosis import quoted_causes
 from chaos.pool.live import Pool
 from chaos.workloads.canary import Canary as CanaryJob
 
@@ -22,6 +25,8 @@ _RUNNING_WALL_SECONDS = 30
 def run_canary(
     pool: Pool, observer: Observer, name: str, seconds: float, machines: Sequence[str] = ()
 ) -> Canary:
+    # Other people's trouble is in a shared pool's logs too.
+    since = pool.clock.now() if pool.shared else None
     try:
         canary = submit(pool, CanaryJob(machines), name)
     except PoolError as error:
@@ -38,26 +43,25 @@ def run_canary(
         matched = all(trace.since(0, Code.FILE_TRANSFER, Code.EXECUTE) for trace in traces)
         late = time.monotonic() > began + allowed + matched * _RUNNING_WALL_SECONDS
         if late or any(trace.last == Code.HELD for trace in traces):
-            return Canary(False, _why_not(pool, cluster))
+            return Canary(False, _why_not(pool, cluster, since))
         observer.await_news()
     for task, token in canary.record.tasks.items():
         if token.encode() not in (pool.access_point.host.read(f"{canary.folder}/{task}.out") or b""):
             said = shown(
                 b" ".join((pool.access_point.host.read(f"{canary.folder}/{task}.err") or b"").split())
             )
-            return Canary(False, f"the canary ended without its token. {said}".strip())
+            causes = quoted_causes(pool.nodes, Stage.STARTING, since)
+            return Canary(False, f"the canary ended without its token. {said}".strip() + causes)
     return Canary(True)
 
 
-def _why_not(pool: Pool, cluster: int) -> str:
+def _why_not(pool: Pool, cluster: int, since: float | None) -> str:
     try:
         ads = pool.access_point.queue(f"ClusterId == {cluster}")
     except PoolError as error:
-        return f"the schedd doesn't answer ({error})"
+        return f"the schedd doesn't answer ({error}){quoted_causes(pool.nodes, Stage.FORMING, since)}"
     if not ads:
         return "the canary left the queue without an end event."
-    status = JobStatus(ads[0]["JobStatus"])
-    if status is JobStatus.IDLE and not ads[0].get("NumShadowStarts"):
-        return "the canary was never matched. Check START and the other requirements of the execute nodes."
-    reason = shown(str(ads[0].get("HoldReason", "")).encode())
-    return f"the canary is still {status.name.lower()}. {reason}".strip()
+    # Of the canaries of several nodes, some may have run.
+    waiting = next((ad for ad in ads if ad["JobStatus"] != JobStatus.RUNNING), ads[0])
+    return f"the canary {why_waiting(pool, waiting, since)}"

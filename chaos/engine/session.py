@@ -16,7 +16,7 @@ from chaos.engine.recorder import Recorder
 from chaos.engine.steps import Steps
 from chaos.engine.work import Work
 from chaos.model import stored
-from chaos.model.case import CaseRecord, Ending, Entry, Role
+from chaos.model.case import Canary, CaseRecord, Ending, Entry, Role
 from chaos.model.errors import PoolError
 from chaos.model.evidence import JOB_HISTORY_FILE, Evidence, config_file, snapshot_file
 from chaos.model.findings import Verdict, verdict_of
@@ -66,6 +66,9 @@ class Session:
             self.recorder.update(ending=halt.ending)
         except CanaryFailed:
             pass
+        except forming.Unformed as error:
+            self.recorder.update(opening_canary=Canary(False, str(error), submitted=False))
+            self.recorder.note("problem", str(error).partition("\n")[0])
         except Rejected as error:
             self.recorder.update(rejected=str(error))
         except PoolError as error:
@@ -75,7 +78,11 @@ class Session:
         pool, recorder = self.pool, self.recorder
         recorder.note("start", f"{len(pool.nodes)} nodes at {pool.clock.rate}x")
         with recorder.phase("start"):
-            pool.bring_up()
+            try:
+                pool.bring_up()
+            except PoolError:
+                each(forming.raise_if_refused, [] if pool.shared else pool.nodes)
+                raise
         recorder.update(
             started=pool.clock.now(),
             shared=pool.shared,

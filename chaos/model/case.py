@@ -137,6 +137,8 @@ class Override:
 class Canary:
     finished: bool
     detail: str = ""
+    submitted: bool = True
+    """False if the pool didn't form, so that there was nowhere to submit it."""
 
 
 @dataclass(frozen=True)

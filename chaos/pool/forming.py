@@ -1,17 +1,25 @@
 """Waits for a pool to form, and says which daemon is to blame if it doesn't."""
 
+import contextlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
+from chaos.logs.addresses import abridged
+from chaos.logs.obstacles import Stage
 from chaos.logs.secrets import redact
 from chaos.model.case import Role
 from chaos.model.errors import PoolError
+from chaos.pool.diagnosis import quoted_causes
 from chaos.pool.live import Node, Pool, each
 
 FORMING_SECONDS = 60.0
 _STARTS_BEFORE_GIVING_UP = 2
+
+
+class Unformed(PoolError):
+    """The nodes answer, and it is HTCondor that doesn't come up on them."""
 
 
 def holds_within(seconds: float, condition: Callable[[], object], *, step: float = 0.05) -> bool:
@@ -37,10 +45,24 @@ def _log(node: Node, daemon: str) -> str:
     return redact(text or b"").decode(errors="replace")
 
 
-def blame(node: Node, daemon: str, problem: str) -> PoolError:
+def blame(
+    node: Node, daemon: str, problem: str, *, peers: Sequence[Node] = (), since: float | None = None
+) -> PoolError:
+    """Quotes the lines that say why, which may be in the logs of `peers`; or else the end of its own."""
     lines = _log(node, daemon).splitlines()[-6:] or _log(node, "MASTER").splitlines()[-6:]
-    tail = "".join(f"\n  {line}" for line in lines) or " It wrote no log."
-    return PoolError(f"The pool didn't form: the {daemon.lower()} on {node.name} {problem}.{tail}")
+    tail = "".join(f"\n  {abridged(line)}" for line in lines) or " It wrote no log."
+    said = quoted_causes([node, *(peer for peer in peers if peer is not node)], Stage.FORMING, since) or tail
+    return Unformed(f"The pool didn't form: the {daemon.lower()} on {node.name} {problem}.{said}")
+
+
+def raise_if_refused(node: Node) -> None:
+    """Says so if the node answers, and its HTCondor can't read the configuration."""
+    said = ""
+    with contextlib.suppress(PoolError):
+        told = node.host.run(["condor_config_val", "LOG"])
+        said = " ".join(redact(told.stderr + told.stdout).decode().split())[:400] if told.status == 1 else ""
+    if said:
+        raise Unformed(f"The pool didn't form: HTCondor on {node.name} refuses its configuration: {said}")
 
 
 def raise_if_dying(node: Node) -> None:
@@ -89,9 +111,10 @@ def await_formed(pool: Pool) -> None:
         return seen >= {machine.lower() for machine in pool.machines}
 
     watched = [] if pool.shared else pool.nodes
+    peers, since = pool.with_role(Role.MANAGER), pool.clock.now() if pool.shared else None
     seconds = FORMING_SECONDS + 2 * len(pool.nodes)
     if not _await(schedd_answers, watched, seconds):
-        raise blame(pool.submit_node, "SCHEDD", "doesn't answer")
+        raise blame(pool.submit_node, "SCHEDD", "doesn't answer", peers=peers, since=since)
     if not _await(all_listed, watched, seconds):
         missing = next(node for node in pool.with_role(Role.EXECUTE) if node.machine.lower() not in seen)
-        raise blame(missing, "STARTD", "isn't known to the collector")
+        raise blame(missing, "STARTD", "isn't known to the collector", peers=peers, since=since)

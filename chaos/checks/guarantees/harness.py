@@ -22,9 +22,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     if case.rejected:
         yield doubt(CHECK, "submit_rejected", case.rejected)
     elif case.opening_canary and not case.opening_canary.finished:
-        yield doubt(
-            CHECK, "canary_failed", f"The pool doesn't run a simple job: {case.opening_canary.detail}"
-        )
+        lead = "The pool doesn't run a simple job: " if case.opening_canary.submitted else ""
+        yield doubt(CHECK, "canary_failed", lead + case.opening_canary.detail)
     elif case.ending in _ENDINGS and not (case.problems and case.ending is Ending.UNFINISHED):
         yield doubt(CHECK, case.ending.value, _ENDINGS[case.ending])
     elif case.ending is Ending.DRAINED and not (case.settled and case.opening_canary):

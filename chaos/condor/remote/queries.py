@@ -42,3 +42,15 @@ def slots(constraint: str, attributes: List[str], direct: bool) -> Ads:
             for ad in htcondor.Collector(at).query(htcondor.AdTypes.Startd, "true", attributes)
         ]
     return _plain(ads, attributes)
+
+
+@operation
+def matches(job: str, constraint: str) -> Ads:
+    rows = []
+    for ad in htcondor.Schedd().query(job)[:1]:
+        for slot in htcondor.Collector().query(htcondor.AdTypes.Startd, constraint):
+            # a.matches(b) evaluates the requirements of b.
+            told = {"Takes": bool(ad.matches(slot)), "Suits": bool(slot.matches(ad))}
+            start = str(slot.lookup("Start")) if "Start" in slot else ""
+            rows.append(dict(_plain([slot], ["Machine", "State"])[0], Start=start, **told))
+    return rows

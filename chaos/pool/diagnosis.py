@@ -1,0 +1,51 @@
+"""Reads the ends of a live pool's logs for the reason why it doesn't work."""
+
+import contextlib
+import ntpath
+
+from chaos.logs import stamps
+from chaos.logs.addresses import abridged
+from chaos.logs.lines import text_of
+from chaos.logs.obstacles import LogEnd, Stage, obstacles
+from chaos.logs.secrets import redact
+from chaos.model.errors import PoolError
+from chaos.pool.live import Node, each
+
+_DAEMONS = ("COLLECTOR", "NEGOTIATOR", "SCHEDD", "SHADOW", "STARTD", "STARTER", "MASTER", "SHARED_PORT")
+_END = 256 << 10
+_MOST_STARTERS = 8
+_WIDTH = 500
+
+
+def _written_since(data: bytes, node: Node, since: float) -> bytes:
+    lines = data.splitlines(keepends=True)
+    for number, line in enumerate(lines):
+        stamp = stamps.parse(line)
+        if stamp and stamp.universal(node.facts.utc_offset, since) >= since - 1:
+            return b"".join(lines[number:])
+    return b""
+
+
+def _log_ends(node: Node, since: float | None) -> list[LogEnd]:
+    ends = []
+    with contextlib.suppress(PoolError):  # what the other nodes say still counts
+        paths = {daemon: ntpath.split(node.facts.config.get(f"{daemon}_LOG", "")) for daemon in _DAEMONS}
+        folders = {folder for folder, _ in paths.values() if folder}
+        listed = {folder: node.host.list_files(folder) for folder in folders}
+        for daemon, (folder, name) in paths.items():
+            # Each slot's starter has a log of its own.
+            files = [f for f in listed.get(folder, ()) if f.name == name or f.name.startswith(f"{name}.slot")]
+            for file in files[:_MOST_STARTERS]:
+                data = (
+                    node.host.read(node.host.path(folder, file.name), max(0, file.size - _END), _END) or b""
+                )
+                data = data if since is None else _written_since(data, node, since)
+                ends.append(LogEnd(daemon, f"{file.name} on {node.name}", text_of(redact(data))))
+    return ends
+
+
+def quoted_causes(nodes: list[Node], stage: Stage, since: float | None = None) -> str:
+    """Indented lines to end a message with, or nothing. `since` leaves out what was logged earlier."""
+    logs = [end for ends in each(lambda node: _log_ends(node, since), nodes) for end in ends]
+    lines = (f"{name}: {abridged(line.strip())[:_WIDTH]}" for name, line in obstacles(logs, stage))
+    return "".join(f"\n  {line}" for line in lines)
