@@ -37,8 +37,11 @@ class Rejected(PoolError):
 class AccessPoint:
     def __init__(self, transport: StreamingTransport, owner: str, tag: str) -> None:
         # An agent of its own, because a query to a frozen schedd blocks every thread of its process.
-        self.host = LinuxHost(transport, user=owner, modules=["chaos.condor.remote.queries"])
+        self.host = LinuxHost(
+            transport, user=owner, modules=["chaos.condor.remote.queries", "chaos.condor.remote.expressions"]
+        )
         self.owner = owner
+        self._numbers: dict[str, float | None] = {}
         self.ours = (
             f"Owner =?= {quote(owner)} && "
             f"(ChaosTag =?= {quote(tag)} || JobBatchName =?= {quote(batch_name(tag))})"
@@ -59,6 +62,12 @@ class AccessPoint:
         """For each slot: `Machine`, `Start` as written, whether it `Takes` the job and `Suits` it."""
         slots = f"member(Machine, {{{', '.join(map(quote, machines))}}})"
         return tuple(self.host.ask("matches", job=self.among([job]), constraint=slots))
+
+    def number(self, expression: str) -> float | None:
+        """The value of a ClassAd expression, if it is a number. Asked once, since the node may go down."""
+        if expression not in self._numbers:
+            self._numbers[expression] = self.host.ask("number", expression=expression)
+        return self._numbers[expression]
 
     def tool(self, argv: Sequence[str], *, cwd: str | None = None, timeout: float = CALL_SECONDS) -> Result:
         told = self.host.call(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from chaos.hosts.base import Action, Undo
 from chaos.model.case import Role
-from chaos.model.errors import InputError, Unsupported, nearest
+from chaos.model.errors import InputError, Unsupported
 from chaos.model.excuses import Effect, Excuse
 from chaos.model.snapshot import Process
 from chaos.model.traits import Trait
@@ -18,6 +18,7 @@ from chaos.scenario import nodes
 from chaos.scenario.changes import PoolChange
 from chaos.scenario.nodes import Selector
 from chaos.scenario.situation import Situation
+from chaos.scenario.values import one_of as one_of
 from chaos.scenario.when import Trigger, jobs_running, now
 
 if TYPE_CHECKING:
@@ -101,11 +102,6 @@ class Target:
         return self.end is None or self.end - self.start > self.pool.timers.lease / 2
 
 
-def one_of(key: str, value: object, choices: Iterable[str]) -> None:
-    if value not in (known := tuple(choices)):
-        raise InputError(f"{key} can't be {value!r}. {nearest(str(value), known)}")
-
-
 @dataclass(frozen=True)
 class Fault(ABC):
     kind: ClassVar[str]
@@ -127,7 +123,8 @@ class Fault(ABC):
 
     def __str__(self) -> str:
         own = (item.name for item in fields(self) if not item.kw_only and item.name != "node")
-        details = ", ".join(f"{name}={getattr(self, name)}" for name in own if getattr(self, name))
+        given = {name: getattr(self, name) for name in own}
+        details = ", ".join(f"{key}={it}" for key, it in given.items() if isinstance(it, Trigger) or it)
         return f"{self.kind}{f' ({details})' if details else ''} on {self.selector}"
 
     @property

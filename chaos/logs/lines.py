@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from chaos.logs import stamps
 from chaos.model.errors import InputError
-from chaos.model.text import MEBIBYTE
+from chaos.model.text import MEBIBYTE, characters
 
 LINE_LIMIT = MEBIBYTE
+text_of = characters
 
 _QUOTE = re.compile(rb"(?: {0,2}>)+ ?")
 _CONTAINER = (
@@ -51,10 +52,3 @@ def daemon_header(line: bytes) -> re.Match[bytes] | None:
     if match and (match["stamp"] or match["program"] or match["outer"] or match["tags"] or match["job"]):
         return match
     return None
-
-
-def text_of(data: bytes) -> str:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")

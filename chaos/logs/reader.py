@@ -11,8 +11,9 @@ from chaos.logs.history import HistoryLog
 from chaos.logs.ledger import Ledger
 from chaos.logs.lines import Line, LineTooLong
 from chaos.logs.messages import Joiner, Message
-from chaos.logs.streams import pieces
+from chaos.logs.streams import BROKEN_UTF16, pieces
 from chaos.logs.witness import Witness
+from chaos.model.text import open_input
 
 
 class Log:
@@ -84,10 +85,12 @@ def read_file(path: Path, name: str) -> Log:
     """A file of an evidence folder. Trouble in reading it is recorded, not raised."""
     log = Log(name)
     try:
-        with path.open("rb") as file:
+        with open_input(path) as file:
             log.read(pieces(file))
     except OSError as error:
         log.unread = error.strerror or "can't be read"
+    except UnicodeError:
+        log.unread = BROKEN_UTF16
     except LineTooLong as error:
         log.unread = str(error)
     return log

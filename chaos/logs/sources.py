@@ -16,7 +16,7 @@ from typing import IO, Any, cast
 
 from chaos.logs.streams import PIECE, Readable
 from chaos.model.errors import InputError
-from chaos.model.text import MEBIBYTE
+from chaos.model.text import MEBIBYTE, open_input
 
 UNPACKED_LIMIT = 16 << 30
 RATIO_LIMIT = 500
@@ -181,10 +181,12 @@ def _file(path: str, seen: set[object], *, named: bool) -> Iterator[Source | Unr
     if os.path.basename(path).startswith("procd_") and not os.path.isfile(path):
         return
     try:
-        file = open(path, "rb")  # noqa: SIM115
+        file = open_input(path)
     except OSError as error:
         if named:
-            raise InputError(f"{path}: can't be read: {_reason(error)}. Check its permissions.") from None
+            raise InputError(
+                f"{path}: can't be read: {_reason(error)}. Check the path and its permissions."
+            ) from None
         yield Unread(path, _reason(error))
         return
     with file:

@@ -1,12 +1,14 @@
-"""A file's bytes in pieces, as UTF-8 or Latin-1 with line feeds, however it was saved."""
+"""A file's bytes in pieces, with UTF-16 turned into UTF-8 and carriage returns into line feeds."""
 
-import codecs
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 from typing import Protocol
 
+import webencodings
+
 PIECE = 1 << 18
+BROKEN_UTF16 = "it begins as UTF-16, and is then cut short or goes on as something else"
 
 
 class Readable(Protocol):
@@ -14,29 +16,10 @@ class Readable(Protocol):
 
 
 def pieces(file: Readable) -> Iterator[bytes]:
-    head = file.read(PIECE)
-    stream: Iterator[bytes] = chain([head], iter(partial(file.read, PIECE), b""))
-    if encoding := _wide_encoding(head):
-        stream = (text.encode() for text in codecs.iterdecode(stream, encoding, "replace"))
-        head = next(stream, b"")
-        stream = chain([head], stream)
-    if b"\r" in head and b"\n" not in head:
-        stream = (piece.replace(b"\r", b"\n") for piece in stream)
-    return stream
-
-
-def _wide_encoding(head: bytes) -> str | None:
-    marks = {
-        codecs.BOM_UTF32_LE: "utf-32-le",
-        codecs.BOM_UTF32_BE: "utf-32-be",
-        codecs.BOM_UTF16_LE: "utf-16-le",
-        codecs.BOM_UTF16_BE: "utf-16-be",
-    }
-    for mark, encoding in marks.items():
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[0:400:2], head[1:400:2]
-    for letters, zeros, encoding in ((even, odd, "utf-16-le"), (odd, even, "utf-16-be")):
-        if zeros and 0 not in letters and zeros.count(0) > 0.8 * len(zeros):
-            return encoding
-    return None
+    """Bytes that aren't UTF-8 stay as they are. Raises UnicodeError where UTF-16 breaks off."""
+    texts, _ = webencodings.iter_decode(iter(partial(file.read, PIECE), b""), "utf-8", "surrogateescape")
+    stream = (text.encode(errors="surrogateescape") for text in texts)
+    head = next(stream, b"")
+    old_mac = b"\r" in head and b"\n" not in head
+    for piece in chain([head], stream):
+        yield piece.replace(b"\r", b"\n") if old_mac else piece

@@ -164,7 +164,10 @@ class Pool(ABC):
 
     @property
     def timers(self) -> Timers:
-        return Timers.of(node.facts.config for node in self.nodes)
+        return Timers.of((node.facts.config for node in self.nodes), self._evaluate)
+
+    def _evaluate(self, expression: str) -> float | None:
+        return self.access_point.number(expression)
 
     def disconnect(self) -> None:
         for node in self.nodes:

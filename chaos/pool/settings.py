@@ -19,6 +19,7 @@ FOLDERS = {"LOG": "/var/log/condor", "SPOOL": "/var/spool/condor", "EXECUTE": "/
 _MOST_FILES = 500
 _SHORTEST_LEASE = 20
 _SHORTEST_ALIVE_INTERVAL = 10
+_SHORTEST_UPDATE_INTERVAL = 5
 _ALIVES_PER_LEASE = 8
 """As with stock timers. Any more brings known_bugs/v25/reconnect_match_dropped within reach."""
 _DEDICATED_LEASE = 120
@@ -53,6 +54,7 @@ UPDATE_INTERVAL = 4
 MASTER_UPDATE_INTERVAL = 10
 POLLING_INTERVAL = 2
 ALIVE_INTERVAL = {alive}
+STARTER_UPDATE_INTERVAL = {update}
 CLASSAD_LIFETIME = 20
 JOB_DEFAULT_LEASE_DURATION = {lease}
 UNUSED_CLAIM_TIMEOUT = 30
@@ -169,7 +171,10 @@ class NodeSettings:
         if spec.timers == "short":
             lease = max(change.lease, _DEDICATED_LEASE if change.dedicated else _SHORTEST_LEASE)
             alive = max(_SHORTEST_ALIVE_INTERVAL, lease // _ALIVES_PER_LEASE)
-            yield _Layer("timers", _SHORT_TIMERS.format(lease=lease, alive=alive), "short timers")
+            # The shadow counts the lease from the starter's last update, so those must be well within it.
+            update = max(_SHORTEST_UPDATE_INTERVAL, lease // _ALIVES_PER_LEASE)
+            timers = _SHORT_TIMERS.format(lease=lease, alive=alive, update=update)
+            yield _Layer("timers", timers, "short timers")
         yield _Layer("pool", _REQUIRED + _BY_ROLE[self.role], "the pool needs it to form")
         if execute:
             yield _Layer("accounts", self._accounts(), "run accounts")

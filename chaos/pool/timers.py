@@ -1,20 +1,24 @@
 """How long HTCondor is entitled to take, from the pool's own configuration."""
 
 import math
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+
+from chaos.model.errors import PoolError
 
 HARD_CODED_WAITS = 120.0
 """Connect timeouts, retries and the dedicated scheduler's reconnect timer, which no setting shortens."""
 
+Evaluate = Callable[[str], float | None]
+"""The value of a ClassAd expression, or None if that isn't a number."""
 
-def _seconds(text: str | None) -> float | None:
-    """Sums of products, such as `10 * 60`, which is how the defaults are written."""
-    bare = re.sub(r"[()\s]", "", text or "")
-    if not re.fullmatch(r"\d+([*+]\d+)*", bare):
-        return None
-    return float(sum(math.prod(map(int, term.split("*"))) for term in bare.split("+")))
+
+def _evaluate_here(expression: str) -> float | None:
+    """A pool asks its access point instead, since this machine may have no bindings."""
+    from chaos.condor.remote.expressions import number
+
+    value: float | None = number(expression)
+    return value
 
 
 @dataclass(frozen=True)
@@ -27,12 +31,29 @@ class Timers:
     """The longest that a healthy pool may go without progress: all of its timers, one after the other."""
 
     @classmethod
-    def of(cls, configs: Iterable[Mapping[str, str]]) -> "Timers":
+    def of(cls, configs: Iterable[Mapping[str, str]], evaluate: Evaluate = _evaluate_here) -> "Timers":
+        """Raises PoolError if a timer isn't a number, since no deadline could then be trusted."""
         nodes = list(configs)
 
+        def seconds(name: str, text: str, stock: float) -> float:
+            if not text.strip():
+                return stock
+            value = float(text) if text.isdecimal() else evaluate(text)
+            if value is None or not math.isfinite(value):
+                raise PoolError(
+                    f"{name} is {text[:200]}, which doesn't evaluate to a number, so the harness can't tell "
+                    "how long to wait. Set it to a number of seconds."
+                )
+            return value
+
         def longest(name: str, stock: float) -> float:
-            values = (_seconds(config.get(name)) for config in nodes)
-            return max(stock if value is None else value for value in values)
+            keys = [name, *(f"{daemon}.{name}" for daemon in ("COLLECTOR", "NEGOTIATOR", "SCHEDD", "STARTD"))]
+            return max(
+                seconds(key, config.get(key, ""), stock)
+                for config in nodes
+                for key in keys
+                if key == name or key in config
+            )
 
         lease = longest("JOB_DEFAULT_LEASE_DURATION", 2400)
         alive = longest("ALIVE_INTERVAL", 300)

@@ -1,10 +1,12 @@
 """What a case changes in the pool before it starts."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from chaos.model.errors import InputError, nearest
+from chaos.scenario import values
 
 Disk = Literal["EXECUTE", "SPOOL", "LOG", "EVENT_LOG"]
 _CONFIG_KEYS = ("all", "manager", "submit", "execute")
@@ -33,8 +35,30 @@ class PoolChange:
     """The case has parallel jobs. It follows from the workloads, and asks for no change by itself."""
 
     def __post_init__(self) -> None:
-        for key in self.config.keys() - set(_CONFIG_KEYS):
-            raise InputError(f"PoolChange: config has the unknown key '{key}'. {nearest(key, _CONFIG_KEYS)}")
+        if not isinstance(self.config, Mapping):
+            values.refuse("PoolChange: config", 'text by role, such as {"all": "KNOB = 1"}', self.config)
+        for key, text in self.config.items():
+            if key not in _CONFIG_KEYS:
+                hint = nearest(str(key), _CONFIG_KEYS)
+                raise InputError(f"PoolChange: config has the unknown key '{key}'. {hint}")
+            values.text(f"PoolChange: config['{key}']", text)
+        if self.run_accounts is not None:
+            values.flag("PoolChange: run_accounts", self.run_accounts)
+        if self.slots is not None:
+            values.one_of("PoolChange: slots", self.slots, ("partitionable", "static"))
+        if self.cpus is not None:
+            values.whole_number("PoolChange: cpus", self.cpus, 1, 64)
+        values.seconds("PoolChange: lease", self.lease)
+        values.whole_number("PoolChange: execute_nodes", self.execute_nodes, 0, 200)
+        values.flag("PoolChange: real_clock", self.real_clock)
+        for key, items in (("folders", self.folders), ("small_disks", self.small_disks)):
+            if isinstance(items, str) or not isinstance(items, Collection):
+                values.refuse(f"PoolChange: {key}", "a list", items)
+        for folder in self.folders:
+            if not re.fullmatch(r"/[^\n\0]*", str(folder)):
+                values.refuse("PoolChange: each of folders", "a path that starts with /", folder)
+        for disk in self.small_disks:
+            values.one_of("PoolChange: small_disks", disk, get_args(Disk))
 
     def __or__(self, other: "PoolChange") -> "PoolChange":
         """Both changes; where they disagree, `other` wins."""

@@ -9,7 +9,7 @@ from typing import Any, Protocol, runtime_checkable
 from chaos.model.case import Promise
 from chaos.model.errors import InputError
 from chaos.scenario.changes import PoolChange
-from chaos.scenario.when import Trigger
+from chaos.scenario.when import Trigger, step_landed, step_undone
 
 
 @runtime_checkable
@@ -103,7 +103,22 @@ class Experiment:
         for name in cases:
             if not re.fullmatch(r"\w[\w.-]*", str(name)):
                 raise InputError(f"the case name {name!r} may hold only letters, digits, '_', '.' and '-'")
+            _require_known_steps(cases[name].steps)
         object.__setattr__(self, "cases", dict(cases))
+
+
+def _require_known_steps(steps: Sequence[Fault]) -> None:
+    """A step that waits for one that can't have come would wait until every timer has run out."""
+    for number, step in enumerate(steps, 1):
+        latest = [(getattr(step, "selector", None), number - 1)]
+        for trigger, last in ((step.when, number - 1), (step.until, len(steps))):
+            latest += [
+                (part, last) for part in trigger.parts() if isinstance(part, step_landed | step_undone)
+            ]
+        for part, last in latest:
+            if (named := getattr(part, "step", None) or 0) > last:
+                why = "there is no such step" if named > len(steps) else "that doesn't come before it"
+                raise InputError(f"step {number} names step {named}, but {why}. Steps are counted from 1")
 
 
 def as_data(value: Any) -> Any:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from chaos.model.case import Role
+from chaos.scenario import values
 from chaos.scenario.situation import Situation
 
 
@@ -14,6 +15,16 @@ class Selector:
     rank: int | None = None
     step: int | None = None
     claimed: bool = False
+
+    def __post_init__(self) -> None:
+        if self.busy is not None:
+            values.flag("busy", self.busy)
+        if self.name is not None:
+            values.text("the node's name", self.name)
+        if self.rank is not None:
+            values.whole_number("the rank", self.rank, -values.LARGEST)
+        if self.step is not None:
+            values.whole_number("the step", self.step, 1)
 
     def candidates(self, situation: Situation) -> list[str]:
         names = [node.name for node in situation.nodes if self.role is None or self.role in node.roles]

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 
 from chaos.model.case import FaultRecord
+from chaos.model.errors import InputError
 from chaos.model.snapshot import job_id
+from chaos.scenario import values
 from chaos.scenario.situation import Situation
 
 
@@ -60,6 +62,9 @@ class Trigger(ABC):
         """With each of its simple triggers changed."""
         return change(self)
 
+    def __bool__(self) -> bool:
+        raise InputError("'and', 'or' and 'not' would drop a trigger. Combine triggers as a & b, or a | b")
+
     def then(self, other: "Trigger") -> "Trigger":
         return Then(self, other)
 
@@ -70,15 +75,20 @@ class Trigger(ABC):
         return Either(self, other)
 
     def __str__(self) -> str:
-        values = [getattr(self, item.name) for item in fields(self)]
+        given = [getattr(self, item.name) for item in fields(self)]
         words = type(self).__name__.replace("_", " ")
-        return " ".join([words, *(str(value) for value in values if value is not None)])
+        return " ".join([words, *(str(value) for value in given if value is not None)])
 
 
 @dataclass(frozen=True)
 class Pair(Trigger):
     first: Trigger
     second: Trigger
+
+    def __post_init__(self) -> None:
+        for part in (self.first, self.second):
+            if not isinstance(part, Trigger):
+                values.refuse("each side of &, | and then()", "a trigger, such as when.after(30)", part)
 
     def parts(self) -> Iterator[Trigger]:
         yield from self.first.parts()

@@ -10,6 +10,7 @@ from typing import ClassVar
 
 from chaos.model.events import Code
 from chaos.model.snapshot import PARALLEL_UNIVERSE, SCHEDULER_UNIVERSE, JobStatus, job_id
+from chaos.scenario import values
 from chaos.scenario.situation import Situation
 from chaos.scenario.trigger import Trigger as Trigger
 from chaos.scenario.trigger import Wait as Wait
@@ -28,6 +29,9 @@ class after(Trigger):
     """So many seconds have passed."""
 
     delay: float
+
+    def __post_init__(self) -> None:
+        values.seconds("the delay of after()", self.delay)
 
     def holds(self, situation: Situation, wait: Wait) -> bool:
         return situation.now >= wait.since + self.delay
@@ -53,6 +57,10 @@ class jobs_running(Trigger):
     """`count` jobs are at the gate; by default, as many as there is room for."""
 
     count: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.count is not None:
+            values.whole_number("the count of jobs_running()", self.count)
 
     def holds(self, situation: Situation, wait: Wait) -> bool:
         held = [ad for ad in situation.running if ad.get("ChaosGated", True)]
@@ -212,6 +220,9 @@ class step_landed(Trigger):
 
     step: int
 
+    def __post_init__(self) -> None:
+        values.whole_number("the step", self.step, 1)
+
     def holds(self, situation: Situation, wait: Wait) -> bool:
         return any(fault.step == self.step for fault in situation.faults)
 
@@ -221,6 +232,9 @@ class step_undone(Trigger):
     """That step, counted from 1, has been undone."""
 
     step: int
+
+    def __post_init__(self) -> None:
+        values.whole_number("the step", self.step, 1)
 
     def holds(self, situation: Situation, wait: Wait) -> bool:
         return any(fault.step == self.step and fault.undone for fault in situation.faults)
@@ -317,6 +331,9 @@ class pool_calm(Trigger):
     """All faults are over, no job is about to start, and the same jobs have run for `delay` seconds."""
 
     delay: float = 10
+
+    def __post_init__(self) -> None:
+        values.seconds("the delay of pool_calm()", self.delay)
 
     def holds(self, situation: Situation, wait: Wait) -> bool:
         running = {job_id(ad) for ad in situation.running}

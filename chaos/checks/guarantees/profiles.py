@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import PureWindowsPath
 
+from chaos.checks.rules import private_mounts
 from chaos.checks.rules.proofs import folded
 from chaos.checks.rules.snapshots import node_probes, queued_clusters
 from chaos.model.case import Attempt, NodeRecord, Role
@@ -30,7 +31,9 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             yield probe
         elif queued is not None and not queued:  # a job that still runs is entitled to its things
             node, before, after = probe
-            for account, items in _by_account(evidence, node, _among(after, before, wanted=False)).items():
+            left, warnings = private_mounts.set_aside(evidence, node, _among(after, before, wanted=False))
+            yield from warnings
+            for account, items in _by_account(evidence, node, left).items():
                 yield left_behind(node, account, items)
 
 

@@ -1,7 +1,7 @@
 """Reads every file, and keeps account of those that weren't understood."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, takewhile
 
@@ -12,9 +12,10 @@ from chaos.logs.ledger import stamp_of
 from chaos.logs.lines import LineTooLong
 from chaos.logs.reader import Log
 from chaos.logs.sources import Source, Unread, sources
-from chaos.logs.streams import pieces
+from chaos.logs.streams import BROKEN_UTF16, pieces
 from chaos.model.errors import InputError
 from chaos.model.findings import Finding, doubt
+from chaos.model.text import NOT_TEXT
 
 _LOG_NAME = re.compile(r"(?i)\.log(?:\.(?:old|\d+|txt|gz|bz2|xz))*$|^EventLog")
 _COMPANION = re.compile(
@@ -50,9 +51,7 @@ def gather(paths: Sequence[str]) -> Gathered:
             gathered.logs.append(log)
             gathered.read.append(f"{name}: {_described(log)}")
             if not log.ledger.events and sum(damage.kind == "nul" for damage in log.damage) > _MOST_HOLES:
-                summary = (
-                    f"{name} is riddled with NUL bytes. If UTF-16 was appended to it, give that part apart."
-                )
+                summary = f"{name}, or a part that was appended to it, {NOT_TEXT}."
                 gathered.doubts.append(doubt("evidence", "not_understood", summary))
             continue
         what = "not recognised" if log.size else "empty"
@@ -73,9 +72,19 @@ def gather(paths: Sequence[str]) -> Gathered:
     return gathered
 
 
+def _pieces(source: Source) -> Iterator[bytes]:
+    try:
+        yield from pieces(source)
+    except UnicodeError:
+        source.problem = BROKEN_UTF16
+
+
 def _read(source: Source, name: str) -> Log:
-    log, stream = Log(name), pieces(source)
+    log, stream = Log(name), _pieces(source)
     head = next(stream, b"")
+    if _log_among_nuls(head, name):
+        log.size, source.problem = len(head), f"it {NOT_TEXT}"
+        return log
     if _binary(head):
         log.size = len(head)
         return log
@@ -89,6 +98,13 @@ def _read(source: Source, name: str) -> Log:
         if log.recognised or _should_be_a_log(source, log):
             raise InputError(f"{name}: {error}. If the file is a log, take that line out.") from None
         return log
+
+
+def _log_among_nuls(head: bytes, name: str) -> bool:
+    """Such a file isn't read, but mustn't be skipped as if it were no log."""
+    first_line = head[:400].strip(b"\0").partition(b"\n")[0]
+    riddled = len(re.findall(rb"[ -~]\0", first_line)) > 8 and not _binary(head)
+    return riddled and Log(name).read([head.replace(b"\0", b"").lstrip(b"\xfe\xff")]).recognised
 
 
 def _binary(head: bytes) -> bool:

@@ -129,7 +129,7 @@ class ExistingPool(Pool):
     def _check_fit(self) -> None:
         """Skips the case now, rather than let it wait for a node that it will never get."""
         execute, change = self.with_role(Role.EXECUTE), self._change
-        lease = Timers.of([self.submit_node.facts.config]).lease
+        lease = Timers.of([self.submit_node.facts.config], self.access_point.number).lease
         if lease < change.lease:
             raise Unsupported(f"it needs a job lease of {change.lease} s, and the pool's is {lease:g} s")
         for node in execute:

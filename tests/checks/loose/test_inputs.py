@@ -42,9 +42,7 @@ def encoded(encoding, newline="\n"):
 SAVED = {
     "bom": encoded("utf-8-sig"),
     "notepad": encoded("utf-16", "\r\n"),
-    "utf-16-le": encoded("utf-16-le"),
-    "utf-16-be": encoded("utf-16-be"),
-    "utf-32": encoded("utf-32"),
+    "utf-16-be": lambda data: b"\xfe\xff" + encoded("utf-16-be")(data),
     "crlf": encoded("utf-8", "\r\n"),
     "crcrlf": encoded("utf-8", "\r\r\n"),
     "cr": encoded("utf-8", "\r"),
@@ -154,3 +152,25 @@ def test_a_folder_with_a_pipe_a_loop_and_a_read_only_file(tmp_path):
 def test_limits(diagnose, make, message):
     with pytest.raises(InputError, match=message):
         diagnose(make())
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32", "utf-32-be"])
+@pytest.mark.parametrize("log", [CLEAN, w.daemon(w.ASSERTION)], ids=["events", "daemon"])
+def test_a_log_that_cant_be_read_never_passes_and_is_told_why(diagnose, encoding, log):
+    wide = encoded(encoding)(log)
+    with pytest.raises(InputError, match="UTF-16 with no byte order mark, UTF-32"):
+        diagnose({"notes.txt": wide})
+    (found,) = diagnose({"job.log": CLEAN, "notes.txt": wide})
+    assert found.inconclusive and "Save it as UTF-8" in found.summary
+
+
+def test_utf_16_that_breaks_off_is_no_pass(diagnose):
+    found = diagnose({"job.log": CLEAN, "other.log": SAVED["notepad"](CLEAN) + b"x"})
+    assert [(f.inconclusive, "begins as UTF-16" in f.summary) for f in found] == [(True, True)]
+
+
+def test_what_would_never_end_is_refused(tmp_path):
+    os.mkfifo(tmp_path / "job.log")
+    for path, cause in (("/dev/zero", "a device"), (tmp_path / "job.log", "a pipe")):
+        with pytest.raises(InputError, match=cause):
+            check_paths([str(path)])
