@@ -1,7 +1,7 @@
 """What changed between two runs, case by case. A pure function of their folders."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -11,12 +11,14 @@ from chaos.model import stored
 from chaos.model.case import EVIDENCE_FORMAT, CaseRecord
 from chaos.model.errors import InputError
 from chaos.model.evidence import CASE_FILE
-from chaos.model.findings import Severity, Verdict
+from chaos.model.findings import Finding, Severity, Verdict
 from chaos.model.results import RESULT_FILE, CaseResult, RunResult
+from chaos.workflows.sameness import could_have_told, identity_of, same
 
 COMPARISON_FORMAT = 1
 COMPARISON_FILE = "comparison.json"
 _REJECTED = "evidence/submit_rejected"
+_NO_CANARY = "evidence/canary_failed"
 
 
 class Change(StrEnum):
@@ -33,6 +35,15 @@ class Change(StrEnum):
 
 def _rejection(case: CaseResult) -> str | None:
     return next((finding.summary for finding in case.findings if finding.signature == _REJECTED), None)
+
+
+def _starved(case: CaseResult) -> bool:
+    """On a starved clock, some errors are told as warnings."""
+    return any(finding.code == "starved" for finding in case.findings)
+
+
+def _errors(case: CaseResult) -> list[Finding]:
+    return [finding for finding in case.findings if finding.severity is Severity.ERROR]
 
 
 @dataclass(frozen=True)
@@ -55,18 +66,57 @@ class Side:
         return bool(self.having(Verdict.PASS) or self.having(Verdict.FAIL))
 
     @property
+    def skipped(self) -> bool:
+        return bool(self.runs) and len(self.having(Verdict.SKIPPED)) == len(self.runs)
+
+    @property
+    def dead_canaries(self) -> list[Finding]:
+        """Of the runs whose pool didn't form, or didn't run a simple job before the case began."""
+        return [found for run in self.runs for found in run.findings if found.signature == _NO_CANARY]
+
+    @property
+    def ran_a_canary(self) -> bool:
+        return self.submitted or bool(self.rejections)
+
+    @property
+    def runs_no_job(self) -> bool:
+        return len(self.dead_canaries) >= self._enough and not self.ran_a_canary
+
+    @property
+    def _enough(self) -> int:
+        """Of a case that was repeated, what was seen once may have been chance."""
+        return min(2, max(1, len(self.runs)))
+
+    @property
     def fails_for_sure(self) -> bool:
-        """Of a case that was repeated, one failure may have been chance."""
-        return len(self.having(Verdict.FAIL)) >= min(2, max(1, len(self.runs)))
+        return len(self.having(Verdict.FAIL)) >= self._enough
+
+    @property
+    def failures(self) -> list[Finding]:
+        """One error for each identity."""
+        found: dict[str, Finding] = {}
+        for error in (error for run in self.runs for error in _errors(run)):
+            found.setdefault(identity_of(error), error)
+        return list(found.values())
 
     @property
     def errors(self) -> set[str]:
-        return {f.signature for run in self.runs for f in run.findings if f.severity is Severity.ERROR}
+        return {finding.signature for finding in self.failures}
 
     @property
     def errors_are_whole(self) -> bool:
-        """On a starved clock, some errors are told as warnings."""
-        return any(all(f.code != "starved" for f in run.findings) for run in self.having(Verdict.FAIL))
+        return not all(map(_starved, self.having(Verdict.FAIL)))
+
+    def shows(self, error: Finding) -> bool:
+        """A warning counts where the clock was starved, or an earlier release weighed it."""
+        return any(
+            same(found, error) and (found.severity is Severity.ERROR or _starved(run) or not found.identity)
+            for run in self.runs
+            for found in run.findings
+        )
+
+    def shows_for_sure(self, error: Finding) -> bool:
+        return sum(any(same(found, error) for found in _errors(run)) for run in self.runs) >= self._enough
 
     def __str__(self) -> str:
         return ", ".join("rejected" if _rejection(run) else run.verdict for run in self.runs) or "not run"
@@ -79,6 +129,13 @@ class Difference:
     why: str
     old: Side
     new: Side
+    findings: Sequence[Finding] = ()
+    """Those of the new side that the old one didn't have."""
+
+    @property
+    def untested(self) -> bool:
+        """Neither pool can host the case, so it says nothing against the new one."""
+        return self.old.skipped and self.new.skipped
 
 
 def _why_unknown(side: Side, which: str) -> str:
@@ -89,15 +146,32 @@ def _why_unknown(side: Side, which: str) -> str:
     return f"It was {last.verdict} on the {which} pool: {said}"
 
 
-def _checks(signatures: set[str]) -> set[str]:
-    return {signature.partition("/")[0] for signature in signatures}
+def _listed(findings: Iterable[Finding]) -> str:
+    return "; ".join(sorted(map(identity_of, findings)))
 
 
-def _listed(signatures: set[str]) -> str:
-    return ", ".join(sorted(signatures))
+def _novelties(old: Side, new: Side) -> list[Finding]:
+    if new.runs_no_job and old.ran_a_canary:
+        return new.dead_canaries[-1:]
+    return [error for error in new.failures if not old.shows(error)]
+
+
+def _judge_failures(old: Side, new: Side) -> tuple[Change, str]:
+    fresh = _novelties(old, new)
+    sure = [
+        error
+        for error in fresh
+        if new.shows_for_sure(error) and any(could_have_told(earlier, error) for earlier in old.failures)
+    ]
+    if sure and old.errors_are_whole and new.errors_are_whole:
+        return Change.REGRESSED, f"It failed before, but not like this. New: {_listed(sure)}."
+    more = f" Perhaps new: {_listed(fresh)}." if fresh else ""
+    return Change.STILL_FAILING, f"{_listed(new.failures)}.{more}"
 
 
 def _judge(old: Side, new: Side) -> tuple[Change, str]:
+    if new.runs_no_job and old.ran_a_canary:
+        return Change.REGRESSED, "The old pool ran a simple job, and the new one never did."
     if new.rejections and not new.submitted and old.submitted:
         return Change.REGRESSED, f"Newly rejected: {new.rejections[-1]}"
     if old.rejections and not old.submitted and new.having(Verdict.PASS) and not new.having(Verdict.FAIL):
@@ -107,31 +181,24 @@ def _judge(old: Side, new: Side) -> tuple[Change, str]:
             return Change.NOT_COMPARABLE, _why_unknown(side, which)
     failed, fails = old.having(Verdict.FAIL), new.having(Verdict.FAIL)
     if failed and fails:
-        moved = _checks(old.errors).isdisjoint(_checks(new.errors))
-        if moved and new.fails_for_sure and old.errors_are_whole and new.errors_are_whole:
-            return (
-                Change.REGRESSED,
-                f"It breaks another guarantee: {_listed(new.errors)}, not {_listed(old.errors)}.",
-            )
-        more = f" New: {_listed(fresh)}." if (fresh := new.errors - old.errors) else ""
-        return Change.STILL_FAILING, f"{_listed(new.errors)}.{more}"
+        return _judge_failures(old, new)
     if not failed and not fails:
         return Change.UNCHANGED, ""
     side, which = (new, "new") if fails else (old, "old")
     if not side.fails_for_sure:
         return (
             Change.NOT_COMPARABLE,
-            f"It failed only once in {len(side.runs)} runs on the {which} pool: {_listed(side.errors)}.",
+            f"It failed only once in {len(side.runs)} runs on the {which} pool: {_listed(side.failures)}.",
         )
     return (
-        (Change.REGRESSED, f"{_listed(new.errors)}.")
+        (Change.REGRESSED, f"{_listed(new.failures)}.")
         if fails
-        else (Change.FIXED, f"No more {_listed(old.errors)}.")
+        else (Change.FIXED, f"No more {_listed(old.failures)}.")
     )
 
 
 def _submitted(case: CaseResult, folder: Path) -> bool:
-    if _rejection(case):
+    if _rejection(case) or any(finding.signature == _NO_CANARY for finding in case.findings):
         return False
     if case.verdict is not Verdict.INCONCLUSIVE or case.evidence is None:
         return case.verdict in (Verdict.PASS, Verdict.FAIL)
@@ -158,7 +225,9 @@ class Comparison:
     @classmethod
     def of(cls, old: Mapping[str, Side], new: Mapping[str, Side]) -> "Comparison":
         pairs = {name: (old.get(name, Side()), new.get(name, Side())) for name in (*new, *old)}
-        return cls([Difference(name, *_judge(*pair), *pair) for name, pair in pairs.items()])
+        return cls(
+            [Difference(name, *_judge(*pair), *pair, _novelties(*pair)) for name, pair in pairs.items()]
+        )
 
     def having(self, change: Change) -> list[Difference]:
         return [difference for difference in self.differences if difference.change == change]
@@ -167,11 +236,8 @@ class Comparison:
     def verdict(self) -> Verdict:
         if self.having(Change.REGRESSED):
             return Verdict.FAIL
-        return (
-            Verdict.PASS
-            if self.differences and not self.having(Change.NOT_COMPARABLE)
-            else Verdict.INCONCLUSIVE
-        )
+        tested = [one.change for one in self.differences if not one.untested]
+        return Verdict.PASS if tested and Change.NOT_COMPARABLE not in tested else Verdict.INCONCLUSIVE
 
     @property
     def tally(self) -> str:
@@ -184,6 +250,7 @@ class Comparison:
                 "id": one.id,
                 "change": one.change,
                 "why": one.why,
+                "new_failures": [identity_of(finding) for finding in one.findings],
                 "old": [run.verdict for run in one.old.runs],
                 "new": [run.verdict for run in one.new.runs],
             }

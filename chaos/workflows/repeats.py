@@ -23,7 +23,10 @@ def wants_repeat(difference: Difference, side: Side, other: Side) -> bool:
     if side.rejections:
         return len(side.runs) < 2 and not other.rejections
     if not side.conclusive:
-        return True
+        return len(side.dead_canaries) < 2
+    if difference.change is Change.STILL_FAILING and side is difference.new and side.having(Verdict.FAIL):
+        # A third run tells whether a failure that was new in one of two runs recurs.
+        return len(side.runs) == 2 and not all(map(side.shows_for_sure, difference.findings))
     if difference.change in (Change.UNCHANGED, Change.STILL_FAILING) or not other.conclusive:
         return False
     return len(side.having(Verdict.FAIL) or side.having(Verdict.PASS)) < 2

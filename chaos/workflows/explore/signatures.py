@@ -1,24 +1,20 @@
 """Groups the errors of many cases, and tells known bugs from new ones."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from chaos.model.findings import Finding, Severity
 from chaos.model.results import CaseResult
+from chaos.workflows.sameness import identity_of
 
 SIGNATURES_FILE = "signatures.json"
 SIGNATURES_FORMAT = 1
-_VARYING = re.compile(r", \d+ times|<[^<>]*>|\S*[/@]\S*|(?<![\w(])(?<!signal )(?<!status )\d+(\.\d+)?")
 
 
 def signature_of(finding: Finding) -> str:
     """Two assertions, or the deaths of two daemons, are different failures."""
-    if finding.check != "daemons" or finding.code == "canary_failed":
-        return finding.signature
-    gist = _VARYING.sub("", finding.summary)
-    return f"{finding.signature}: {' '.join(gist.split()).rstrip('.')[:100]}"
+    return identity_of(finding)
 
 
 def errors_of(case: CaseResult) -> dict[str, Finding]:

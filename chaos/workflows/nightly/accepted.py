@@ -13,6 +13,7 @@ from chaos.model.errors import InputError, nearest
 from chaos.model.findings import GUARANTEES, Finding, Severity, Verdict, verdict_of, worst
 from chaos.model.results import CaseResult, RunResult
 from chaos.model.text import read_text
+from chaos.workflows.sameness import identity_of
 
 ACCEPTED_FORMAT = 1
 MARK = "Accepted:"
@@ -24,6 +25,11 @@ STALLED = "evidence/timers_expired"
 def _fits(pattern: str, text: str) -> bool:
     """Only `*` is special, since case ids hold brackets."""
     return bool(re.fullmatch(".*".join(map(re.escape, re.split(r"\*+", pattern))), text))
+
+
+def _names(pattern: str, finding: Finding) -> bool:
+    """`check/code` stands for all failures of that kind, and an identity for one."""
+    return _fits(pattern, identity_of(finding) if ":" in pattern else finding.signature)
 
 
 class Acceptance(BaseModel):
@@ -102,14 +108,19 @@ def load_accepted(path: Path) -> list[Acceptance]:
     return entries
 
 
-def _accepted_case(case: CaseResult, entries: Sequence[Acceptance]) -> CaseResult:
-    def reason(finding: Finding) -> str | None:
-        fitting = (
-            e for e in entries if e.covers(case) and any(_fits(f, finding.signature) for f in e.findings)
-        )
-        return next((entry.reason for entry in fitting), None) if finding.severity is Severity.ERROR else None
+def _reason(finding: Finding, case: CaseResult, entries: Sequence[Acceptance]) -> str | None:
+    fitting = (e for e in entries if e.covers(case) and any(_names(f, finding) for f in e.findings))
+    return next((entry.reason for entry in fitting), None) if finding.severity is Severity.ERROR else None
 
-    reasons = [reason(finding) for finding in case.findings]
+
+def accepted_cases(result: RunResult, entries: Sequence[Acceptance]) -> list[str]:
+    """The ids of the cases with an accepted error."""
+    found = (case.id for case in result.cases if any(_reason(f, case, entries) for f in case.findings))
+    return list(dict.fromkeys(found))
+
+
+def accept(case: CaseResult, entries: Sequence[Acceptance]) -> CaseResult:
+    reasons = [_reason(finding, case, entries) for finding in case.findings]
     if not any(reasons):
         return case
 
@@ -125,7 +136,7 @@ def _accepted_case(case: CaseResult, entries: Sequence[Acceptance]) -> CaseResul
 
 def apply(result: RunResult, entries: Sequence[Acceptance]) -> RunResult:
     """The run with its accepted errors turned into warnings."""
-    cases = tuple(_accepted_case(case, entries) for case in result.cases)
+    cases = tuple(accept(case, entries) for case in result.cases)
     return replace(result, cases=cases, verdict=worst(case.verdict for case in cases))
 
 
@@ -140,7 +151,7 @@ def stale(result: RunResult, entries: Sequence[Acceptance]) -> Iterator[Stale]:
         told = [c for c in result.cases if entry.covers(c) and c.verdict in (Verdict.PASS, Verdict.FAIL)]
         if not told or named != {case.id for case in told}:
             continue
-        seen = {f.signature for case in told for f in case.findings if f.severity is Severity.ERROR}
+        seen = [f for case in told for f in case.findings if f.severity is Severity.ERROR]
         for pattern in entry.findings:
-            if not any(_fits(pattern, signature) for signature in seen):
+            if not any(_names(pattern, finding) for finding in seen):
                 yield Stale(entry.case, pattern, entry.reason)

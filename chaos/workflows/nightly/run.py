@@ -14,7 +14,7 @@ from chaos.model.errors import InputError
 from chaos.model.findings import Verdict
 from chaos.model.results import RESULT_FILE, RunResult
 from chaos.workflows import repeats
-from chaos.workflows.compare import Change, Comparison, Side, load_sides, sides_of
+from chaos.workflows.compare import Comparison, Side, load_sides, sides_of
 from chaos.workflows.nightly import accepted
 from chaos.workflows.nightly.accepted import Acceptance, Stale
 
@@ -91,14 +91,12 @@ def _compare(baseline: Baseline, folder: Path, result: RunResult) -> Comparison:
 def _suspects(
     baseline: Baseline, folder: Path, result: RunResult, entries: Sequence[Acceptance]
 ) -> list[str]:
-    """Cases that passed before, and have failed only once tonight."""
+    """Cases with a failure that is new tonight, and has been seen only once."""
     failing = {case.id for case in accepted.apply(result, entries).cases if case.verdict is Verdict.FAIL}
     return [
         one.id
         for one in _compare(baseline, folder, result).differences
-        if one.id in failing
-        and one.change is not Change.STILL_FAILING
-        and repeats.wants_repeat(one, one.new, one.old)
+        if one.id in failing and repeats.wants_repeat(one, one.new, one.old)
     ]
 
 
