@@ -6,43 +6,26 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from chaos.checks import codes
+from chaos.checks.guarantees.allocations import CLAIMED
 from chaos.checks.guarantees.profiles import left_behind
 from chaos.model.case import NodeRecord, Role
-from chaos.model.findings import Finding, Severity, doubt
+from chaos.model.findings import Finding
 from chaos.model.snapshot import Ad, Belonging, NodeState, Process, Snapshot, job_id
 
 AUDIT_FORMAT = 1
 _SANDBOX = re.compile(r"[/\\]dir_(\d+)(?=$|[/\\.])")
-_CLAIMED = ("Claimed", "Matched", "Preempting")
 _KINDS = {
     "stopped_process_left": (
-        "processes",
+        codes.STOPPED_PROCESS_LEFT,
         "stopped, and HTCondor doesn't count it as suspended",
-        "HTCondor has lost track of a suspended job. End these processes by hand, and read its StarterLog.",
     ),
-    "process_left": (
-        "processes",
-        "running with no starter",
-        "It escaped the procd's tracking. End it, and give each slot a dedicated run account or a cgroup.",
-    ),
-    "daemon_outlived_job": (
-        "processes",
-        "still there, though its job or its startd is gone",
-        "The end of its log shows what it is waiting for.",
-    ),
-    "daemon_stopped": ("processes", "stopped", "Send it SIGCONT, or restart HTCondor on this node."),
-    "scratch_left": (
-        "scratch",
-        "left behind",
-        "It takes disk space until the startd restarts or condor_preen runs. Look for what holds it.",
-    ),
-    "claim_held": (
-        "allocations",
-        "claimed, with no job to run",
-        "No other job can use the slot. condor_vacate frees it; StartLog and SchedLog show who kept it.",
-    ),
+    "process_left": (codes.PROCESS_LEFT, "running with no starter"),
+    "daemon_outlived_job": (codes.DAEMON_OUTLIVED_JOB, "still there, though its job or its startd is gone"),
+    "daemon_stopped": (codes.DAEMON_STOPPED, "stopped"),
+    "scratch_left": (codes.SCRATCH_LEFT, "left behind"),
+    "claim_held": (codes.CLAIM_HELD, "claimed, with no job to run"),
 }
-_BUGS = {"stopped_process_left": "known_bugs/suspend_lost_family", "process_left": "known_bugs/escaped_child"}
 
 
 @dataclass(frozen=True)
@@ -139,7 +122,7 @@ class _View:
                 stale = bool(cluster) and self.clusters is not None and cluster not in self.clusters
             if stale:
                 yield _Suspect("scratch_left", entry.job, entry.path)
-        for slot in (slot for slot in self.slots if slot.get("State") in _CLAIMED):
+        for slot in (slot for slot in self.slots if slot.get("State") in CLAIMED):
             job, since = slot.get("JobId"), slot.get("EnteredCurrentActivity", self.snapshot.time)
             unused = slot.get("Activity") == "Idle" and self.snapshot.time - since > self.audit.patience
             if unused or (job and self.from_our_schedd(slot) and job not in self.jobs):
@@ -193,16 +176,16 @@ def _unknowns(node: NodeRecord, views: Sequence[_View], has_access_point: bool) 
             seen = getattr(view.state, probe)
             if seen is None or (probe == "processes" and not seen):
                 why = view.snapshot.failures.get(node.name, "the probe saw nothing")
-                yield doubt(check, "probe_failed", f"its {probe} couldn't be listed: {why}", node=node.name)
+                yield codes.PROBE_FAILED[check](f"its {probe} couldn't be listed: {why}", node=node.name)
                 if probe == "processes":
                     return
                 break
     if not any(process.name == "condor_master" for view in views for process in view.processes.values()):
-        yield Finding("daemons", Severity.ERROR, "daemon_down", "the master isn't running.", node.name)
+        yield codes.DAEMON_DOWN("the master isn't running.", node=node.name, daemon="master")
     elif has_access_point and Role.EXECUTE in node.roles and not all(view.slots for view in views):
         told = (view.snapshot.failures.get("slots") for view in views)
         why = next(filter(None, told), "the collector doesn't list it")
-        yield doubt("allocations", "probe_failed", f"its slots couldn't be listed: {why}", node=node.name)
+        yield codes.PROBE_FAILED["allocations"](f"its slots couldn't be listed: {why}", node=node.name)
 
 
 def _lasting(node: NodeRecord, views: Sequence[_View]) -> Iterator[Finding]:
@@ -210,20 +193,10 @@ def _lasting(node: NodeRecord, views: Sequence[_View]) -> Iterator[Finding]:
     for suspect in set.intersection(*(set(view.suspects()) for view in views)):
         groups[suspect.code, suspect.job or ""].append(suspect.label)
     for (code, job), labels in sorted(groups.items()):
-        check, state, advice = _KINDS[code]
+        kind, state = _KINDS[code]
         more = f" and {len(labels) - 8} more" if labels[8:] else ""
         summary = f"{f'job {job}: ' if job else ''}{state}: {', '.join(sorted(labels)[:8])}{more}."
-        yield Finding(
-            check,
-            Severity.ERROR,
-            code,
-            summary,
-            node.name,
-            job or None,
-            count=len(labels),
-            advice=advice,
-            known_bug=_BUGS.get(code),
-        )
+        yield kind(summary, node=node.name, job=job or None, count=len(labels))
     always = set.intersection(*({(item.kind, item.name) for item in view.abandoned()} for view in views))
     accounts = defaultdict(list)
     for item in views[-1].state.belongings or ():
@@ -237,10 +210,10 @@ def judge_audit(audit: Audit) -> list[Finding]:
     has_access_point = any(Role.SUBMIT in node.roles for node in audit.nodes)
     if not has_access_point:
         summary = "The pool file has no access point, so claims and starters weren't compared with a queue."
-        findings.append(Finding("allocations", Severity.NOTE, "no_access_point", summary))
+        findings.append(codes.NO_ACCESS_POINT(summary))
     elif unread := [look.snapshot for look in audit.looks if look.snapshot.queue is None]:
         summary = f"The queue couldn't be read: {unread[0].failures.get('queue')}"
-        findings.append(doubt("allocations", "probe_failed", summary))
+        findings.append(codes.PROBE_FAILED["allocations"](summary))
     for node in audit.nodes:
         views = [_View(audit, look, node) for look in audit.looks]
         findings += _unknowns(node, views, has_access_point)

@@ -3,8 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
+from chaos.checks import codes
+from chaos.checks.account import Accounted
 from chaos.checks.guarantees import (
     accounting,
+    agreement,
     allocations,
     daemon_logs,
     daemons,
@@ -21,7 +24,7 @@ from chaos.checks.known_bugs import recognise
 from chaos.checks.rules.identity import identified
 from chaos.checks.rules.lag import allow_for_lag
 from chaos.model.evidence import Evidence
-from chaos.model.findings import Finding, Severity, doubt
+from chaos.model.findings import Finding, Severity
 
 Check = Callable[[Evidence], Iterable[Finding]]
 
@@ -36,8 +39,10 @@ CLEANUP_CHECKS: tuple[Check, ...] = (
 RECORD_CHECKS: tuple[Check, ...] = (
     jobs.check,
     events.check,
+    agreement.check,
     dag.check,
     daemon_logs.check,
+    daemons.starts,
     daemons.closing_canary,
     profiles.history,
     accounting.check,
@@ -51,9 +56,7 @@ def _run(checks: Iterable[Check], evidence: Evidence) -> Iterator[Finding]:
             yield from check(evidence)
         except Exception as error:  # a check that crashes has proved nothing, and the others still count
             name = check.__module__.rpartition(".")[2]
-            yield doubt(
-                "evidence", "check_crashed", f"The check {name} crashed: {error!r}. Please report this."
-            )
+            yield codes.CHECK_CRASHED(f"The check {name} crashed: {error!r}. Please report this.")
 
 
 def leftovers(evidence: Evidence) -> list[Finding]:
@@ -62,6 +65,7 @@ def leftovers(evidence: Evidence) -> list[Finding]:
 
 
 def judge(evidence: Evidence) -> list[Finding]:
+    evidence = Accounted.of(evidence)
     case = evidence.case
     findings = list(_run([harness.check], evidence))
     if case.submissions:
@@ -72,9 +76,9 @@ def judge(evidence: Evidence) -> list[Finding]:
         ]
         findings += _run(RECORD_CHECKS, evidence)
     elif not findings:
-        findings.append(doubt("evidence", "nothing_submitted", "No job was submitted."))
+        findings.append(codes.NOTHING_SUBMITTED("No job was submitted."))
     order = list(Severity)
     return sorted(
-        map(identified, allow_for_lag(recognise(findings, evidence), evidence)),
+        map(identified, recognise(allow_for_lag(findings, evidence), evidence)),
         key=lambda found: (order.index(found.severity), not found.inconclusive),
     )

@@ -18,7 +18,7 @@ from chaos.model.case import FaultRecord
 from chaos.model.errors import PoolError
 from chaos.model.events import Code
 from chaos.model.evidence import snapshot_file
-from chaos.model.excuses import Effect
+from chaos.model.excuses import Effect, Excuse
 from chaos.model.traits import Trait
 from chaos.pool.forming import holds_within
 from chaos.pool.journal import Journal, carry_out
@@ -125,7 +125,7 @@ class Steps:
         record = self._recorder.fault(
             step, node=target.node.name, victims=tuple(target.victims), start=target.start, effect=""
         )
-        self._recorder.fault(step, excuses=tuple(fault.excuses(target)))
+        self._recorder.fault(step, excuses=_tickets(fault, target))
         injection = _Injection(step, fault, target, undo, Wait(target.start, record))
         self._active.append(injection)
         self._recorder.note(
@@ -144,7 +144,9 @@ class Steps:
             self._give_up_pending(f"step {step} had missed")
             injection.stage = _Stage.UNDOING
             return
-        injection.wait = Wait(clock.now(), self._recorder.fault(step, confirmed=True, effect=effect))
+        target.landed = clock.now()
+        record = self._recorder.fault(step, confirmed=True, effect=effect, landed=target.landed)
+        injection.wait = Wait(clock.now(), record)
         self._recorder.note("confirm", effect, target.node.name)
         if Trait.REMOVES_JOBS in fault.traits:
             self._work.keep_at_gate(target.victims, skip=self._away())
@@ -190,6 +192,7 @@ class Steps:
                 self._pool.disarm(target.name, injection.undo)
                 self.journal.done(target.name)
                 injection.stage, injection.last_undo = _Stage.RECOVERING, self._pool.clock.now()
+                self._recorder.fault(injection.step, lifted=injection.last_undo)
                 self._observer.note_progress()
             if target.node.name in self._away():
                 return
@@ -216,8 +219,10 @@ class Steps:
     def _close(self, injection: _Injection, *, undone: bool) -> None:
         self._active.remove(injection)
         injection.target.end = self._pool.clock.now()
-        excuses = tuple(injection.fault.excuses(injection.target))
-        self._recorder.fault(injection.step, end=injection.target.end, undone=undone, excuses=excuses)
+        end, excuses = injection.target.end, _tickets(injection.fault, injection.target)
+        self._recorder.fault(
+            injection.step, end=end, undone=undone, recovered=end if undone else None, excuses=excuses
+        )
         self._observer.note_progress()
 
     def _give_up_pending(self, why: str) -> None:
@@ -263,6 +268,10 @@ class Steps:
                 continue
             if max(ends) < self._landed[fault.step] + margin:
                 self._recorder.fault(fault.step, confirmed=False, effect="its jobs ended as it landed")
+
+
+def _tickets(fault: Fault, target: Target) -> tuple[Excuse, ...]:
+    return (*fault.excuses(target), *fault.restarts(target))
 
 
 def _jobs(victims: Sequence[str]) -> str:

@@ -50,6 +50,7 @@ class Target:
     """The fields of all that was kept, by name. `keep` and `aimed` are the typed way in and out."""
     start: float = 0
     end: float | None = None
+    landed: float | None = None
 
     def keep(self, value: Aim) -> Aim:
         """Keeps a dataclass for the later hooks."""
@@ -72,7 +73,16 @@ class Target:
         return replace(Excuse(effect, self.node.name, start=self.start, end=self.end), **details)
 
     def for_victims(self, *effects: Effect) -> list[Excuse]:
-        return [Excuse(effect, job=job, start=self.start) for effect in effects for job in self.victims]
+        """For a fault that names its jobs: each may suffer each effect once, while the fault lasts."""
+        # Aimed at a central manager, it hits jobs that run elsewhere.
+        node = None if self.node.roles == (Role.MANAGER,) else self.node.name
+        return [self.excuse(effect, job=job, node=node) for effect in effects for job in self.victims]
+
+    def for_runs(self, *effects: Effect, **details: Any) -> list[Excuse]:
+        """For a fault that hits whatever runs on its node, or under its schedd, listed as a victim or not."""
+        if self.node.roles == (Role.MANAGER,):  # a running job needs no central manager
+            return []
+        return [self.excuse(effect, **details) for effect in effects]
 
     def messages(self, *codes: str, **details: Any) -> list[Excuse]:
         return [self.excuse(Effect.MESSAGE, message=code, **details) for code in codes]
@@ -174,6 +184,10 @@ class Fault(ABC):
     def excuses(self, target: Target) -> Iterable[Excuse]:
         return ()
 
+    def restarts(self, target: Target) -> Iterable[Excuse]:
+        """The daemons that it makes start anew. By default, each on its node may do so once."""
+        return [] if Trait.SPARES_DAEMONS in self.traits else [target.excuse(Effect.RESTART)]
+
     def by_hand(self) -> Sequence[str]:
         """For a bug report: the command that injects it, then the one that undoes it, if any."""
         return [f"# {self}"]
@@ -181,6 +195,9 @@ class Fault(ABC):
 
 def outage_excuses(target: Target) -> list[Excuse]:
     """Cutting a shadow off from its starter costs the job its run only once the lease may have expired."""
-    if target.node.roles == (Role.MANAGER,) or not target.outlasted_lease:
-        return []
-    return target.for_victims(Effect.RERUN)
+    disconnects = target.for_runs(Effect.DISCONNECT, times=None)
+    return (
+        [*disconnects, *target.for_runs(Effect.RERUN)]
+        if disconnects and target.outlasted_lease
+        else disconnects
+    )

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from chaos.faults.base import BUSY_NODE, Fault, Target, one_of
 from chaos.model.errors import Unsupported
 from chaos.model.excuses import Effect, Excuse
+from chaos.model.traits import Trait
 from chaos.scenario.nodes import Selector
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class _Orders:
 
 @dataclass(frozen=True)
 class _WithChildren(Fault):
+    traits: ClassVar[tuple[Trait, ...]] = (Trait.SPARES_DAEMONS,)
     node: Selector = BUSY_NODE
     children: Sequence[str] = CHILDREN
 

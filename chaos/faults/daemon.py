@@ -12,6 +12,7 @@ from chaos.hosts.base import Undo
 from chaos.model.errors import Unsupported
 from chaos.model.excuses import Effect, Excuse
 from chaos.model.snapshot import SCHEDULER_UNIVERSE, Process, job_id
+from chaos.model.traits import Trait
 from chaos.scenario import nodes
 from chaos.scenario.nodes import Selector
 
@@ -113,8 +114,14 @@ class DaemonFault(Fault):
     def excuses(self, target: Target) -> Iterable[Excuse]:
         ends_jobs = ("shadow", "startd", "starter", *(("master",) if target.node.execute_folders else ()))
         if self.daemon in ends_jobs:
-            return target.for_victims(Effect.RERUN)
+            return target.for_runs(Effect.RERUN, end=target.landed or target.end)
         return outage_excuses(target) if self.daemon in ("schedd", "master", "shared_port") else ()
+
+    def restarts(self, target: Target) -> Iterable[Excuse]:
+        if self.daemon == "master" or Trait.SPARES_DAEMONS in self.traits:
+            return super().restarts(target)
+        daemons = ("schedd", "dagman") if self.daemon == "schedd" else (self.daemon,)
+        return [target.excuse(Effect.RESTART, daemon=daemon) for daemon in daemons]
 
     def death_excuses(self, target: Target, sent: signal.Signals) -> Iterator[Excuse]:
         end = target.end and target.end + _REAPING_SECONDS
@@ -127,7 +134,7 @@ class DaemonFault(Fault):
                 yield from target.messages(*deaths, daemon=self.daemon, pid=process.pid, end=end)
         if self.daemon == "shadow":
             # The starter lives on until it is told that its claim has a new job or none.
-            yield from target.for_victims(Effect.OVERLAP)
+            yield target.excuse(Effect.OVERLAP, end=target.landed or target.end)
         if self.daemon == "dagman" and sent is signal.SIGSEGV:
             # Its on_exit_remove asks for no second try after this signal.
             yield from (target.excuse(Effect.JOB_FAILURE, job=job) for job in target.aimed(_Beside).dagmans)
@@ -177,6 +184,7 @@ class FreezeDaemon(DaemonFault):
     """SIGSTOP, and SIGCONT to undo it."""
 
     kind: ClassVar[str] = "freeze_daemon"
+    traits: ClassVar[tuple[Trait, ...]] = (Trait.SPARES_DAEMONS,)
 
     def undo(self, target: Target) -> Iterable[Undo]:
         return [
@@ -194,8 +202,9 @@ class FreezeDaemon(DaemonFault):
         return not any(process.stopped for process in target.surviving())
 
     def excuses(self, target: Target) -> Iterable[Excuse]:
-        harmless = self.daemon in ("collector", "negotiator", "dagman") or not target.outlasted_lease
-        return () if harmless else target.for_victims(Effect.RERUN, Effect.OVERLAP)
+        if self.daemon in ("collector", "negotiator", "dagman"):
+            return ()
+        return [*outage_excuses(target), *(target.for_runs(Effect.OVERLAP) if target.outlasted_lease else ())]
 
     def by_hand(self) -> Sequence[str]:
         return [self._kill("STOP"), self._kill("CONT")]

@@ -9,6 +9,7 @@ from typing import ClassVar, get_args
 from chaos.faults.base import ACCESS_POINT, BUSY_NODE, Fault, Target, one_of
 from chaos.hosts.base import Undo
 from chaos.model.excuses import Effect, Excuse
+from chaos.model.traits import Trait
 from chaos.scenario.changes import Disk, PoolChange
 from chaos.scenario.nodes import Selector
 
@@ -62,18 +63,23 @@ class FillDisk(Fault):
 
     def excuses(self, target: Target) -> Iterator[Excuse]:
         # Any of our jobs may meet the full disk, not only those that ran when it filled.
-        yield target.excuse(Effect.RERUN)
+        yield from target.for_runs(Effect.RERUN, times=None)
         if self.disk in ("EXECUTE", "EVENT_LOG"):
-            yield target.excuse(Effect.HOLD)
+            yield target.excuse(Effect.HOLD, times=None)
         if self.disk == "EXECUTE":
             yield target.excuse(Effect.JOB_FAILURE)
         elif self.disk == "EVENT_LOG":
-            yield target.excuse(Effect.LOST_EVENT)
+            yield target.excuse(Effect.LOST_EVENT, times=None)
             yield from target.messages("event_not_written")
         elif self.disk == "SPOOL":
+            yield target.excuse(Effect.LOST_RECORD, times=None)
             yield from target.messages("job_queue_write_failed", "daemon_exit", "crash_loop", daemon="schedd")
         else:
             yield from target.messages(*_DEATHS)
+
+    def restarts(self, target: Target) -> Iterable[Excuse]:
+        daemons = {"LOG": (None,), "SPOOL": ("schedd", "dagman")}.get(self.disk, ())
+        return [target.excuse(Effect.RESTART, daemon=daemon, times=None) for daemon in daemons]
 
     def by_hand(self) -> Sequence[str]:
         folder = "." if self.disk == "EVENT_LOG" else f"$(condor_config_val {self.disk})"
@@ -90,6 +96,7 @@ class UnwritableLog(Fault):
     """Makes the jobs' event logs read-only, as a file server's hiccup would. It excuses nothing."""
 
     kind: ClassVar[str] = "unwritable_log"
+    traits: ClassVar[tuple[Trait, ...]] = (Trait.SPARES_DAEMONS,)
 
     def _modes(self, target: Target) -> dict[str, int | None]:
         return {path: target.node.host.ask("file_mode", path=path) for path in target.event_logs}
@@ -127,6 +134,7 @@ class LeaveHistoryDraft(Fault):
     """Leaves in PER_JOB_HISTORY_DIR the temporary file that a schedd killed in mid-write would leave."""
 
     kind: ClassVar[str] = "leave_history_draft"
+    traits: ClassVar[tuple[Trait, ...]] = (Trait.SPARES_DAEMONS,)
 
     def _paths(self, target: Target) -> list[str]:
         folder = target.node.setting("PER_JOB_HISTORY_DIR")

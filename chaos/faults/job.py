@@ -52,6 +52,7 @@ class _JobCommand(Fault):
 
     tool: ClassVar[str]
     undo_tool: ClassVar[str | None] = None
+    traits: ClassVar[tuple[Trait, ...]] = (Trait.SPARES_DAEMONS,)
     node: Selector = BUSY_NODE
 
     def _ids(self, target: Target) -> list[str]:
@@ -92,7 +93,7 @@ class Suspend(_JobCommand):
     """`condor_suspend`, and `condor_continue` to undo it."""
 
     kind: ClassVar[str] = "suspend"
-    traits: ClassVar[tuple[Trait, ...]] = (Trait.SUSPENDS_JOBS,)
+    traits: ClassVar[tuple[Trait, ...]] = (Trait.SUSPENDS_JOBS, Trait.SPARES_DAEMONS)
     tool: ClassVar[str] = "condor_suspend"
     undo_tool: ClassVar[str | None] = "condor_continue"
 
@@ -142,7 +143,7 @@ class Remove(_JobCommand):
     """`condor_rm`."""
 
     kind: ClassVar[str] = "remove"
-    traits: ClassVar[tuple[Trait, ...]] = (Trait.REMOVES_JOBS,)
+    traits: ClassVar[tuple[Trait, ...]] = (Trait.REMOVES_JOBS, Trait.SPARES_DAEMONS)
     tool: ClassVar[str] = "condor_rm"
 
     def confirm(self, target: Target) -> str | None:
@@ -158,6 +159,7 @@ class Drain(Fault):
     """`condor_drain`, gracefully or with `fast=True`, and `condor_drain -cancel` to undo it."""
 
     kind: ClassVar[str] = "drain"
+    traits: ClassVar[tuple[Trait, ...]] = (Trait.SPARES_DAEMONS,)
     node: Selector = BUSY_NODE
     fast: bool = False
 
@@ -178,7 +180,7 @@ class Drain(Fault):
         return not self._draining(target)
 
     def excuses(self, target: Target) -> Iterable[Excuse]:
-        return target.for_victims(Effect.RERUN)
+        return target.for_runs(Effect.RERUN)
 
     def by_hand(self) -> Sequence[str]:
         return [f"condor_drain {'-fast' if self.fast else '-graceful'} NODE", "condor_drain -cancel NODE"]

@@ -7,7 +7,7 @@ import re
 import zlib
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from ipaddress import IPv4Address
 from typing import TYPE_CHECKING, ClassVar
 
@@ -16,6 +16,7 @@ from chaos.faults.windows import BlockPorts
 from chaos.hosts.base import Undo
 from chaos.model.errors import InputError
 from chaos.model.excuses import Effect, Excuse
+from chaos.model.traits import Trait
 from chaos.scenario.changes import PoolChange
 from chaos.scenario.nodes import Selector
 
@@ -39,6 +40,7 @@ class _Shaper(_Peers):
 @dataclass(frozen=True)
 class _NetworkFault(Fault):
     systems: ClassVar[tuple[str, ...]] = ("linux",)
+    traits: ClassVar[tuple[Trait, ...]] = (Trait.SPARES_DAEMONS,)
     node: Selector = BUSY_NODE
     peer: Selector | None = None
     """Every node that it selects is cut off. By default, all others."""
@@ -56,7 +58,8 @@ class _NetworkFault(Fault):
 
     def excuses(self, target: Target) -> Iterable[Excuse]:
         # Each side counts the lease from the last message that it saw.
-        return [*outage_excuses(target), *target.for_victims(Effect.OVERLAP)]
+        excuses = [*outage_excuses(target), *target.for_runs(Effect.OVERLAP)]
+        return [replace(excuse, times=None) for excuse in excuses]
 
 
 @dataclass(frozen=True)

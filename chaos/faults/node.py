@@ -32,7 +32,7 @@ class _PowerFault(Fault):
 
     def excuses(self, target: Target) -> Iterable[Excuse]:
         if Role.EXECUTE in target.node.roles:
-            return target.for_victims(Effect.RERUN)
+            return target.for_runs(Effect.RERUN, end=target.landed or target.end)
         return outage_excuses(target)
 
 
@@ -98,7 +98,7 @@ class PauseNode(_PowerFault):
 
     kind: ClassVar[str] = "pause_node"
     needs: ClassVar[tuple[Capability, ...]] = (Capability.PAUSE,)
-    traits: ClassVar[tuple[Trait, ...]] = (Trait.FREEZES_NODE,)
+    traits: ClassVar[tuple[Trait, ...]] = (Trait.FREEZES_NODE, Trait.SPARES_DAEMONS)
     state: ClassVar[PowerState] = PowerState.PAUSED
 
     def inject(self, target: Target) -> None:
@@ -106,7 +106,7 @@ class PauseNode(_PowerFault):
 
     def excuses(self, target: Target) -> Iterable[Excuse]:
         # A job that was given up wakes with the node, and runs until its starter notices.
-        return [*outage_excuses(target), *target.for_victims(Effect.OVERLAP)]
+        return [*outage_excuses(target), *target.for_runs(Effect.OVERLAP)]
 
     def by_hand(self) -> Sequence[str]:
         return ["# pause the node's virtual machine or container", "# let it go on"]

@@ -12,8 +12,9 @@ from chaos.faults.base import BUSY_NODE, Fault, Target
 from chaos.faults.daemon import DaemonFault
 from chaos.faults.job import frozen_jobs, spare_parallel_jobs, stopped_processes
 from chaos.hosts.base import Undo
-from chaos.model.excuses import Excuse
+from chaos.model.excuses import Effect, Excuse
 from chaos.model.snapshot import PARALLEL_UNIVERSE
+from chaos.model.traits import Trait
 from chaos.scenario.nodes import Selector
 
 
@@ -67,6 +68,10 @@ class Reconfigure(DaemonFault):
     def excuses(self, target: Target) -> Iterable[Excuse]:
         return ()
 
+    def restarts(self, target: Target) -> Iterable[Excuse]:
+        # A new DAEMON_LIST may start a daemon, and so may the old one when it is back.
+        return [target.excuse(Effect.RESTART)] if self.config and self.daemon == "master" else []
+
     def by_hand(self) -> Sequence[str]:
         added = f"  # after adding: {'; '.join(self.config.splitlines())}" if self.config else ""
         return [" ".join(_command(self.daemon)) + added]
@@ -77,6 +82,7 @@ class SuspendByPolicy(Fault):
     """The startd's SUSPEND expression turns true for our jobs, as when a desktop's owner comes back."""
 
     kind: ClassVar[str] = "suspend_by_policy"
+    traits: ClassVar[tuple[Trait, ...]] = (Trait.SPARES_DAEMONS,)
     node: Selector = BUSY_NODE
 
     def aim(self, target: Target) -> bool:

@@ -13,6 +13,7 @@ from chaos.hosts.base import Undo
 from chaos.model.case import Role
 from chaos.model.errors import PoolError
 from chaos.model.excuses import Effect, Excuse
+from chaos.model.traits import Trait
 from chaos.scenario.nodes import Selector
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ class HoldProfile(_WindowsFault):
     """SYSTEM keeps the hive and a file of each victim's profile open, as a virus scanner might."""
 
     kind: ClassVar[str] = "hold_profile"
+    traits: ClassVar[tuple[Trait, ...]] = (Trait.SPARES_DAEMONS,)
 
     def aim(self, target: Target) -> _Profiles | None:
         ours = (process for process in _host(target).processes() if process.tag == target.pool.tag)
@@ -103,6 +105,7 @@ class BlockPorts(_WindowsFault):
     """Windows Firewall blocks HTCondor's ports both ways. WinRM and SSH stay open."""
 
     kind: ClassVar[str] = "block_ports"
+    traits: ClassVar[tuple[Trait, ...]] = (Trait.SPARES_DAEMONS,)
     peer: Selector | None = None
     """Every node that it selects is cut off. By default, all others."""
 
@@ -138,7 +141,7 @@ class BlockPorts(_WindowsFault):
         return self._connects(target)
 
     def excuses(self, target: Target) -> Iterable[Excuse]:
-        return [*outage_excuses(target), *target.for_victims(Effect.OVERLAP)]
+        return [*outage_excuses(target), *target.for_runs(Effect.OVERLAP)]
 
 
 @dataclass(frozen=True)
@@ -154,7 +157,7 @@ class _Restart(_WindowsFault):
         return bool(target.node.daemons("master"))
 
     def excuses(self, target: Target) -> Iterable[Excuse]:
-        return target.for_victims(Effect.RERUN)
+        return target.for_runs(Effect.RERUN)
 
 
 @dataclass(frozen=True)

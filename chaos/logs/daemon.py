@@ -4,15 +4,19 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
-from chaos.logs.catalogue import BY_CODE, CATALOGUE, Entry, known_bug
+from chaos.logs.catalogue import BY_CODE, CATALOGUE, Entry
 from chaos.logs.frames import function_of
 from chaos.logs.lines import text_of
 from chaos.logs.messages import Message, holding
 from chaos.logs.stamps import Stamp
 from chaos.logs.witness import Witness
 
-_FILES = {"sched": "schedd", "start": "startd", "proc": "procd", "sharedport": "shared_port"}
-_FILES |= {name: name for name in ("master", "shadow", "starter", "collector", "negotiator")}
+LOG_FILES = {"schedd": "SchedLog", "startd": "StartLog", "procd": "ProcLog", "shared_port": "SharedPortLog"}
+LOG_FILES |= {
+    name: f"{name.title()}Log" for name in ("master", "shadow", "starter", "collector", "negotiator")
+}
+"""The stock name of each daemon's log, under which the evidence keeps it."""
+_FILES = {file.removesuffix("Log").lower(): daemon for daemon, file in LOG_FILES.items()}
 _MATCHERS = [(needle, pattern, entry) for entry in CATALOGUE for needle, pattern in entry.matchers]
 _JOB = rb"(?P<job>\d{1,10}\.\d{1,10})"
 _PID = rb"(?P<pid>\d{1,10})"
@@ -72,6 +76,7 @@ class Hit:
     job: str | None = None
     detail: str = ""
     known_bug: str | None = None
+    """Filled in by checks/known_bugs.py."""
 
 
 class DaemonLog:
@@ -154,8 +159,7 @@ class DaemonLog:
         crash = self.hits[-1] if self.hits else None
         dumping = crash and crash.entry.code == "crash" and message.line - crash.line <= _MOST_FRAMES
         if crash and dumping and not crash.detail and (function := function_of(message.text)):
-            bug = known_bug("crash", function.encode())
-            self.hits[-1] = replace(crash, detail=f"in {function}", known_bug=bug)
+            self.hits[-1] = replace(crash, detail=f"in {function}")
 
     def _witness(self, job: str, source: str, message: Message) -> None:
         self.gone.append(Witness(job, source, message.stamp, self.file, message.line, message.text[:300]))
@@ -172,8 +176,8 @@ class DaemonLog:
         if job is None and pid is None and daemon == "shadow" and writer != "shadow":
             job = self._job
         text = message.text[:_SHOWN]
-        detail, bug = found.get("detail", "").strip(), known_bug(entry.code, text, writer)
-        hit = Hit(entry, self.file, message.line, text, stamp, writer, daemon, pid, signal, job, detail, bug)
+        detail = found.get("detail", "").strip()
+        hit = Hit(entry, self.file, message.line, text, stamp, writer, daemon, pid, signal, job, detail)
         if b"Stack dump for" in text and self.hits:
             caught = self.hits[-1]
             if caught.entry is entry and b"Caught signal" in caught.text and hit.line - caught.line <= 2:

@@ -32,9 +32,10 @@ class EventFeed:
         for (raw, _, _), line in zip(batch.events, batch.lines, strict=True):
             if header := HEADER.match(raw.replace(b"\n", b" ", 1)):
                 code, cluster, proc, subproc = map(int, header.groups()[:4])
-                time = self._calendar.time(stamps.parse(header[5]))
+                stamp = stamps.parse(header[5])
+                time, utc = self._calendar.time(stamp), bool(stamp and stamp.utc)
                 text = text_of(raw[header.end(5) :].removesuffix(b"...\n")).removeprefix(" ").rstrip("\n")
-                events.append(Event(code, cluster, proc, subproc, time, text, line))
+                events.append(Event(code, cluster, proc, subproc, time, text, line, utc))
         return events
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from chaos.logs.activity import Activity
 from chaos.logs.batch import Batch, Damage
 from chaos.logs.daemon import DaemonLog
 from chaos.logs.dagman import DagmanLog
@@ -12,13 +13,16 @@ from chaos.logs.ledger import Ledger
 from chaos.logs.lines import Line, LineTooLong
 from chaos.logs.messages import Joiner, Message
 from chaos.logs.streams import BROKEN_UTF16, pieces
+from chaos.logs.time_format import restamped
 from chaos.logs.witness import Witness
 from chaos.model.text import open_input
 
 
 class Log:
-    def __init__(self, file: str) -> None:
+    def __init__(self, file: str, activity: Activity | None = None) -> None:
         self.file = file
+        self.activity = activity
+        """Only a run's logs are read for it, since it takes time."""
         self.ledger = Ledger()
         self.daemon = DaemonLog(file)
         self.dagman = DagmanLog(file)
@@ -79,14 +83,16 @@ class Log:
     def _say(self, messages: list[Message]) -> None:
         self.daemon.feed(messages)
         self.dagman.feed(messages)
+        if self.activity:
+            self.activity.feed(messages)
 
 
-def read_file(path: Path, name: str) -> Log:
+def read_file(path: Path, name: str, time_format: str | None = None) -> Log:
     """A file of an evidence folder. Trouble in reading it is recorded, not raised."""
-    log = Log(name)
+    log = Log(name, Activity())
     try:
         with open_input(path) as file:
-            log.read(pieces(file))
+            log.read(restamped(pieces(file), time_format) if time_format else pieces(file))
     except OSError as error:
         log.unread = error.strerror or "can't be read"
     except UnicodeError:

@@ -6,15 +6,11 @@ from enum import StrEnum
 from typing import Any
 
 from chaos.model.excuses import Excuse
+from chaos.model.topology import Role as Role
+from chaos.model.topology import Topology
 from chaos.model.traits import Trait
 
-EVIDENCE_FORMAT = 1
-
-
-class Role(StrEnum):
-    MANAGER = "manager"
-    SUBMIT = "submit"
-    EXECUTE = "execute"
+EVIDENCE_FORMAT = 2
 
 
 class Promise(StrEnum):
@@ -25,7 +21,7 @@ class Promise(StrEnum):
     RECONNECT = "reconnect"
     """Every victim's event log shows that it reconnected."""
     ONLY_VICTIMS_RERUN = "only_victims_rerun"
-    """Jobs that no fault touched run once."""
+    """A job starts again only if a fault that may cost it its run hit that run."""
 
 
 class Ending(StrEnum):
@@ -49,9 +45,18 @@ class NodeRecord:
     """The `Machine` attribute of its ads."""
     version: str = ""
     utc_offset: float = 0.0
-    """Subtract it from a timestamp in this node's logs to get pool time."""
+    """How far the timestamps in this node's logs were ahead of pool time when the case began."""
     run_accounts: str = ""
     """A regular expression for the accounts that jobs run as."""
+    time_map: tuple[tuple[float, float], ...] = ()
+    """Moments at which its clock was read or set, in order: each in pool time, and as its logs write it."""
+
+    def pool_time(self, logged: float) -> float:
+        """`logged` is a timestamp of this node's logs, counted as if it were UTC."""
+        if not self.time_map:
+            return logged - self.utc_offset
+        pool, local = next((pair for pair in reversed(self.time_map) if pair[1] <= logged), self.time_map[0])
+        return pool + logged - local
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,8 @@ class DagRecord:
     """(parent, child) pairs."""
     jobs_log: str | None = None
     """The node jobs' own event log, which has the events that DAGMan's leaves out."""
+    scripts_log: str | None = None
+    """The file to which each PRE and POST script of a built-in DAG adds a line."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +90,12 @@ class Submission:
     dag: DagRecord | None = None
     tasks: Mapping[str, str] = field(default_factory=dict)
     """The token that each task must return. Empty for a user's own jobs."""
+    schedd: str = ""
+    """The name of its access point."""
+    clusters: tuple[tuple[int, int], ...] = ()
+    """Each cluster that it made, with its number of jobs. Empty where that wasn't recorded."""
+    outputs: Mapping[str, str] = field(default_factory=dict)
+    """The files that a user's own jobs must return, each with a regular expression for its end."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +113,7 @@ class Attempt:
     """On Windows, it found an earlier job's mark in its profile."""
     profile: str | None = None
     """On Windows, the folder of the profile that it asked for. Empty if it couldn't write there."""
+    schedd: str = ""
 
 
 @dataclass(frozen=True)
@@ -109,16 +123,23 @@ class FaultRecord:
     description: str
     node: str | None = None
     victims: tuple[str, ...] = ()
-    """The jobs that were live on the target."""
+    """The jobs that were live on the target when the fault was aimed."""
     start: float | None = None
-    """None if the fault was never injected."""
+    """When the injection began. None if the fault was never injected."""
     end: float | None = None
+    """When the harness was done with it, whether or not the node had recovered."""
     confirmed: bool = False
     effect: str = ""
     """What was seen to happen, or why nothing was."""
     undone: bool = False
     excuses: tuple[Excuse, ...] = ()
     traits: tuple[Trait, ...] = ()
+    landed: float | None = None
+    """When its effect was seen."""
+    lifted: float | None = None
+    """When its undo had been carried out."""
+    recovered: float | None = None
+    """When the undo was seen to have worked."""
 
 
 @dataclass(frozen=True)
@@ -177,6 +198,17 @@ class CaseRecord:
     """What kept the harness from doing its part. Any of them rules out a pass."""
     files: Mapping[str, int] = field(default_factory=dict)
     """The size of each collected file, so that a lost or cut one is noticed."""
+    topology: Topology = field(default_factory=Topology)
+    checks: tuple[str, ...] = ()
+    """The names of the user's own checks, without which the case can't pass."""
+    recovers_within: float | None = None
+    """The promised limit of the recovery time, in seconds."""
+    watched: tuple[str, ...] = ()
+    """The folders in which nothing may be left."""
+    not_tested: tuple[str, ...] = ()
+    """How the pool differed from the site's, a sentence each."""
+    assertions: tuple[str, ...] = ()
+    """What a test of the user's own found to be wrong."""
 
 
 @dataclass(frozen=True)

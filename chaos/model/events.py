@@ -1,7 +1,7 @@
 """One event of a job event log."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 DAG_NODE = r'(?:DAG Node: |\bDAGNodeName = ")([^\s"]+)'
@@ -48,6 +48,8 @@ class Event:
     text: str
     """What follows the timestamp, body included."""
     line: int
+    utc: bool = field(default=False, compare=False)
+    """The log says that its time is UTC."""
 
     @property
     def job(self) -> str:

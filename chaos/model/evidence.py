@@ -1,12 +1,15 @@
 """An evidence folder, read into memory. docs/formats.md describes the files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from chaos.model import stored
 from chaos.model.case import EVIDENCE_FORMAT, CaseRecord, Entry, NodeRecord, Role
+from chaos.model.errors import InputError
 from chaos.model.excuses import Effect, Excuse
+from chaos.model.job_id import JobId
+from chaos.model.migrations import case_of_format_1
 from chaos.model.snapshot import Ad, Snapshot
 
 CASE_FILE = "case.json"
@@ -28,8 +31,23 @@ def config_file(folder: Path, node: str) -> Path:
     return folder / "nodes" / node / "config.json"
 
 
+def load_case(folder: Path) -> CaseRecord:
+    return stored.load(
+        folder / CASE_FILE, CaseRecord, newest_format=EVIDENCE_FORMAT, migrations={1: case_of_format_1}
+    )
+
+
+def _require_job_ads(ads: tuple[Ad, ...] | None, path: Path) -> None:
+    for number, ad in enumerate(ads or (), 1):
+        for name in ("ClusterId", "ProcId", "JobStatus"):
+            if type(ad.get(name)) is not int:
+                raise InputError(f"{path}: job ad {number} has no {name}. Use an intact copy.")
+
+
 @dataclass(frozen=True)
 class Evidence:
+    """All that one case recorded. `Account.of(evidence)` tells the lives of its jobs and daemons."""
+
     folder: Path
     case: CaseRecord
     before: Snapshot | None = None
@@ -39,13 +57,48 @@ class Evidence:
 
     @classmethod
     def load(cls, folder: Path) -> "Evidence":
-        return cls(
+        found = cls(
             folder,
-            stored.load(folder / CASE_FILE, CaseRecord, newest_format=EVIDENCE_FORMAT),
+            load_case(folder),
             stored.load_optional(snapshot_file(folder, "before"), Snapshot),
             stored.load_optional(snapshot_file(folder, "after"), Snapshot),
             stored.load_optional(folder / JOB_HISTORY_FILE, tuple[Ad, ...]),
         )
+        _require_job_ads(found.job_history, folder / JOB_HISTORY_FILE)
+        _require_job_ads(found.after.queue if found.after else None, snapshot_file(folder, "after"))
+        return found
+
+    @property
+    def queues(self) -> Mapping[str, Mapping[JobId, Ad]] | None:
+        """By access point, our jobs that were still queued at the end. None if that couldn't be read."""
+        return self._by_schedd(self.after.queue if self.after else None)
+
+    @property
+    def histories(self) -> Mapping[str, Mapping[JobId, Ad]] | None:
+        """By access point, our jobs that have left the queue. None if that couldn't be read."""
+        return self._by_schedd(self.job_history)
+
+    def _by_schedd(self, ads: tuple[Ad, ...] | None) -> dict[str, dict[JobId, Ad]] | None:
+        if ads is None:
+            return None
+        found: dict[str, dict[JobId, Ad]] = {node.name: {} for node in self.nodes(Role.SUBMIT)}
+        only = next(iter(found), "")
+        for ad in ads:
+            job = JobId.of(ad, only)
+            found.setdefault(job.schedd, {})[job] = ad
+        return found
+
+    def config(self, node: str) -> Mapping[str, str]:
+        """The node's effective configuration, with names in upper case."""
+        return stored.load_optional(config_file(self.folder, node), dict[str, str]) or {}
+
+    def probed(self, name: str) -> Mapping[str, str]:
+        """By node, what the probe of this name printed at the end of the case."""
+        states = self.after.nodes if self.after else {}
+        told = {node: state.probes[name] for node, state in states.items() if name in state.probes}
+        if not told or None in told.values():
+            raise InputError(f"the probe {name!r} {'failed on a node' if told else 'was never run'}")
+        return {node: text for node, text in told.items() if text is not None}
 
     def history(self) -> list[Entry]:
         return stored.load_lines(self.folder / HISTORY_FILE, Entry)
@@ -58,7 +111,7 @@ class Evidence:
             yield from (excuse for excuse in fault.excuses if excuse.effect is effect)
 
     def excused(self, effect: Effect, job: str, time: float | None = None) -> bool:
-        """Whether a fault entitles `job` to this effect, at `time` if one is given."""
+        """Whether a fault names `job` for this effect. The checks go by the account's tickets instead."""
         return any(
             excuse.job in (None, job) and (time is None or excuse.spans(time))
             for excuse in self.excuses(effect)

@@ -20,11 +20,21 @@ class Effect(StrEnum):
     OVERLAP = "overlap"
     """An attempt that was frozen or cut off lived on beside the next one."""
     LOST_EVENT = "lost_event"
+    RESTART = "restart"
+    """A daemon was started anew."""
+    DISCONNECT = "disconnect"
+    """A shadow lost touch with its starter, for too short a time to give the job up."""
+    LOST_RECORD = "lost_record"
+    """The schedd couldn't write down what a job had done."""
 
 
 @dataclass(frozen=True)
 class Excuse:
-    """A field left at None matches anything."""
+    """A ticket for one effect, on one node, for one job or daemon, in one span of time.
+
+    The fault's own span stands in for a `start` or `end` that is None. Any other field that is None matches
+    anything.
+    """
 
     effect: Effect
     node: str | None = None
@@ -36,6 +46,8 @@ class Excuse:
     message: str | None = None
     start: float | None = None
     end: float | None = None
+    times: int | None = 1
+    """How often each job or daemon may use it. None, for a fault that goes on doing harm, is no limit."""
 
     def spans(self, time: float | None) -> bool:
         """Whether the window holds `time`. An unknown time is inside only an unbounded window."""

@@ -28,6 +28,7 @@ GUARANTEES = {
     "daemons": "No daemon crashes or errs beyond what was injected, and all are back.",
     "scratch": "Execute and spool folders are back to the baseline.",
     "accounting": "Durations and counters in the history are possible.",
+    "promises": "What the experiment promises, and its own checks, hold.",
     "evidence": "The verdict rests on proof.",
 }
 

@@ -50,6 +50,10 @@ class CaseResult:
     lag: float | None = None
     phases: Mapping[str, float] = field(default_factory=dict)
     """Wall seconds spent in each phase."""
+    recovery_seconds: float | None = None
+    """The longest time from a fault until it was over and its victims were at work again."""
+    not_tested: tuple[str, ...] = ()
+    """How the pool differed from the site's, a sentence each."""
 
 
 @dataclass(frozen=True)

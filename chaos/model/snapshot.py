@@ -74,6 +74,10 @@ class NodeState:
     processes: tuple[Process, ...] | None = None
     scratch: tuple[Scratch, ...] | None = None
     belongings: tuple[Belonging, ...] | None = None
+    probes: Mapping[str, str | None] = field(default_factory=dict)
+    """What each of the experiment's own probes printed."""
+    watched: Mapping[str, tuple[str, ...] | None] = field(default_factory=dict)
+    """The entries of each folder in which nothing may be left."""
 
 
 @dataclass(frozen=True)

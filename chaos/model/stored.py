@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -65,7 +66,14 @@ def _json(text: str, source: object) -> Any:
         raise InputError(f"{source}: not valid JSON ({error}). Use an intact copy.") from None
 
 
-def load(path: Path, shape: type[T], *, newest_format: int | None = None) -> T:
+def load(
+    path: Path,
+    shape: type[T],
+    *,
+    newest_format: int | None = None,
+    migrations: Mapping[int, Callable[[Any], Any]] | None = None,
+) -> T:
+    """`migrations` turn the data of each earlier format into the next format's."""
     data = _json(read_text(path, limit=LIMIT), path)
     if newest_format is not None:
         found = data.get("format") if isinstance(data, dict) else None
@@ -76,6 +84,10 @@ def load(path: Path, shape: type[T], *, newest_format: int | None = None) -> T:
                 f"{path}: has format {found}, and this release reads up to {newest_format}. "
                 "Upgrade htcondor-chaos."
             )
+        for number in range(found, newest_format):
+            if migrations and number in migrations:
+                parse(data, shape, path)  # a migration may then rely on the types
+                data = migrations[number](data)
     return parse(data, shape, path)
 
 

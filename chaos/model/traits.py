@@ -10,3 +10,5 @@ class Trait(StrEnum):
     """A victim that is still suspended after the undo is continued, as an administrator would."""
     REMOVES_JOBS = "removes_jobs"
     """Its victims are never let finish, so only HTCondor can end them."""
+    SPARES_DAEMONS = "spares_daemons"
+    """No daemon may start anew because of it."""

@@ -3,22 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from chaos.logs.job_life import LIVE_EVENTS
+from chaos.logs.job_life import STATE_EVENTS as STATE_EVENTS
 from chaos.model.case import FaultRecord, NodeRecord
 from chaos.model.events import Code
 from chaos.model.snapshot import PARALLEL_UNIVERSE, SCHEDULER_UNIVERSE, Ad, JobStatus, job_id
-
-_LIVE = {Code.EXECUTE, Code.SUSPENDED, Code.UNSUSPENDED, Code.RECONNECTED}
-STATE_EVENTS = _LIVE | {
-    Code.SUBMIT,
-    Code.EVICTED,
-    Code.TERMINATED,
-    Code.SHADOW_EXCEPTION,
-    Code.ABORTED,
-    Code.HELD,
-    Code.RELEASED,
-    Code.DISCONNECTED,
-    Code.RECONNECT_FAILED,
-}
 
 
 @dataclass(frozen=True)
@@ -36,7 +25,7 @@ class Trace:
     @property
     def live(self) -> bool:
         """It has started, and is in touch with its shadow."""
-        return self.last in _LIVE
+        return self.last in LIVE_EVENTS
 
     @property
     def ended(self) -> bool:

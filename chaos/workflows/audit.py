@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from chaos.checks import codes
 from chaos.checks.audit import AUDIT_FORMAT, Audit, Look, judge_audit
 from chaos.condor.access_point import AccessPoint
 from chaos.condor.classads import quote
@@ -16,7 +17,7 @@ from chaos.hosts.windows import WindowsHost
 from chaos.model import stored
 from chaos.model.case import Role
 from chaos.model.errors import InputError, PoolError
-from chaos.model.findings import Finding, Severity, doubt
+from chaos.model.findings import Finding, Severity
 from chaos.model.snapshot import Ad
 from chaos.pool.clock import PoolClock
 from chaos.pool.live import Node, Pool, each
@@ -76,7 +77,7 @@ class _Visitor(Pool):
                 node.facts = node.host.facts()
             except PoolError as error:
                 said = str(error).removeprefix(f"{node.name}: ")
-                self.unreached.append(doubt("evidence", "unreached", said, node=node.name))
+                self.unreached.append(codes.UNREACHED(said, node=node.name))
             return bool(node.facts.version)
 
         self.nodes = [
@@ -121,7 +122,7 @@ def _look(pool: _Visitor) -> Look:
         try:
             told = node.host.ask("scratch_of_processes") if node.host.os == "linux" else {}
         except PoolError as error:
-            pool.unreached.append(doubt("processes", "probe_failed", str(error), node=node.name))
+            pool.unreached.append(codes.PROBE_FAILED["processes"](str(error), node=node.name))
             return {}
         return {int(pid): folder for pid, folder in told.items()}
 
@@ -145,7 +146,7 @@ def _lock_notes(nodes: Sequence[Node]) -> Iterator[Finding]:
         return None
 
     for found in dict.fromkeys(filter(None, each(holder, nodes))):
-        yield Finding("evidence", Severity.NOTE, "run_on_pool", f"The pool is taken by {found}.")
+        yield codes.RUN_ON_POOL(f"The pool is taken by {found}.")
 
 
 def _save(folder: Path, pool: Pool, audit: Audit) -> None:

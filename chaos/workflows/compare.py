@@ -7,10 +7,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from chaos.model import stored
-from chaos.model.case import EVIDENCE_FORMAT, CaseRecord
 from chaos.model.errors import InputError
-from chaos.model.evidence import CASE_FILE
+from chaos.model.evidence import load_case
 from chaos.model.findings import Finding, Severity, Verdict
 from chaos.model.results import RESULT_FILE, CaseResult, RunResult
 from chaos.workflows.sameness import could_have_told, identity_of, same
@@ -203,7 +201,7 @@ def _submitted(case: CaseResult, folder: Path) -> bool:
     if case.verdict is not Verdict.INCONCLUSIVE or case.evidence is None:
         return case.verdict in (Verdict.PASS, Verdict.FAIL)
     try:
-        record = stored.load(folder / case.evidence / CASE_FILE, CaseRecord, newest_format=EVIDENCE_FORMAT)
+        record = load_case(folder / case.evidence)
     except InputError:  # result.json is enough for every other judgement
         return False
     return bool(record.submissions)

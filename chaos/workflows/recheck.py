@@ -3,9 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
+from chaos.checks import codes
 from chaos.checks.judge import judge
 from chaos.model.evidence import CASE_FILE, Evidence
-from chaos.model.findings import Verdict, doubt, verdict_of, worst
+from chaos.model.findings import Verdict, verdict_of, worst
 from chaos.model.results import RESULT_FILE, RESULT_FORMAT, CaseResult, RunResult
 
 
@@ -15,7 +16,7 @@ def _again(case: CaseResult, folder: Path) -> CaseResult:
     if (folder / case.evidence / CASE_FILE).is_file():
         findings = judge(Evidence.load(folder / case.evidence))
     else:
-        findings = [doubt("evidence", "file_lost", f"The evidence folder {case.evidence} is missing.")]
+        findings = [codes.FILE_LOST(f"The evidence folder {case.evidence} is missing.")]
     return replace(case, verdict=verdict_of(findings), findings=tuple(findings))
 
 

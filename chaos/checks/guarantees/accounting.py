@@ -1,10 +1,12 @@
 """Durations and counters in the history are possible. These are warnings: the jobs themselves were fine."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from chaos.checks import codes
 from chaos.checks.rules.proofs import folded
 from chaos.model.evidence import Evidence
-from chaos.model.findings import Finding, Severity
+from chaos.model.findings import Finding
 from chaos.model.snapshot import PARALLEL_UNIVERSE, Ad, JobStatus, job_id
 
 CHECK = "accounting"
@@ -21,19 +23,11 @@ _DURATIONS = (
 _COUNTERS = ("NumJobStarts", "NumShadowStarts", "NumJobReconnects", "NumJobCompletions", "TotalSuspensions")
 _SLACK = 60
 """The times come from the clocks of several machines."""
-_ADVICE = "Reports that add up the history will be wrong. Leave such values out, or upgrade HTCondor."
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
     yield from folded(
-        Finding(
-            CHECK,
-            Severity.WARNING,
-            f"impossible_{name}",
-            f"job {job_id(ad)} {what}.",
-            job=job_id(ad),
-            advice=_ADVICE,
-        )
+        replace(codes.IMPOSSIBLE, name=f"impossible_{name}")(f"job {job_id(ad)} {what}.", job=job_id(ad))
         for ad in evidence.job_history or ()
         for name, what in _impossible(ad, evidence.case.ended)
     )

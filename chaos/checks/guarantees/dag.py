@@ -1,82 +1,101 @@
-"""Parents finish before children, no node is forgotten, and DAGMan ends."""
+"""Parents finish before children, no node runs twice or is forgotten, and DAGMan ends."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
 
+from chaos.checks import codes
+from chaos.checks.account import Account, DagNode, Job, Why
+from chaos.checks.account.dags import dagman_logs
+from chaos.checks.guarantees import dag_order
 from chaos.checks.rules import dag_rules
-from chaos.checks.rules.dag_rules import CHECK
-from chaos.checks.rules.proofs import folded, proof
+from chaos.checks.rules.proofs import folded, shown
 from chaos.checks.rules.run_logs import RunLogs
+from chaos.checks.rules.tickets import Subject
 from chaos.logs.dagman import DagmanLog
-from chaos.logs.events import read_events
+from chaos.logs.job_life import failure_of
 from chaos.logs.ledger import key_of
 from chaos.model.case import DagRecord, Ending, Submission
-from chaos.model.events import Code, Event
+from chaos.model.events import Code
 from chaos.model.evidence import Evidence
 from chaos.model.excuses import Effect
-from chaos.model.findings import Finding, Severity, doubt
-from chaos.model.snapshot import JobStatus
+from chaos.model.findings import Finding
 
-_STARTS = (Code.SUBMIT, Code.CLUSTER_SUBMIT, Code.PRE_SKIP)
-_SUCCESS = "(return value 0)"
-
-
-@dataclass
-class _Node:
-    """A node's events, over all of its retries."""
-
-    start: Event | None = None
-    latest: int = 0
-    """The cluster of its last try."""
-    end: Event | None = None
-    """The event that decided its last try: a POST script's if it has one."""
-    unended: set[str] = field(default_factory=set)
-    rescued: bool = False
-    """It succeeded in an earlier run of DAGMan, and has no events in this one."""
-
-    @property
-    def succeeded(self) -> bool:
-        end = self.end
-        ended_well = bool(end and (end.code == Code.PRE_SKIP or _SUCCESS in end.text))
-        return self.rescued or (ended_well and not self.unended)
+CHECK = "dag"
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
-    run = RunLogs(evidence)
+    account = Account.of(evidence)
     for submission in evidence.case.submissions:
         if submission.dag:
-            yield from folded(_dag(run, submission, submission.dag))
+            yield from folded(_dag(account, submission, submission.dag))
 
 
-def _dag(run: RunLogs, submission: Submission, dag: DagRecord) -> Iterator[Finding]:
+def _dag(account: Account, submission: Submission, dag: DagRecord) -> Iterator[Finding]:
+    run, nodes = account.logs, [node for node in account.dag_nodes if node.submission == submission]
+    jobs = {job.name: job for job in account.jobs_of(submission)}
     for name in run.dagman_outs(submission):
         log = run.read(name)
+        job = log.dagman.job or f"{submission.cluster}.0"
         if log.unread or not log.dagman.seen:
             why = f"can't be read ({log.unread})" if log.unread else "shows no run of DAGMan"
-            yield doubt(CHECK, "no_dagman_out", f"{name} {why}.")
+            yield codes.NO_DAGMAN_OUT(f"{name} {why}.")
         elif log.dagman.ended:
-            yield from dag_rules.ending(log.dagman)
+            own = submission.cluster if name == dag.dagman_out else int(job.partition(".")[0])
+            yield from _ended(
+                log.dagman, jobs.get(f"{own}.0"), [node for node in nodes if node.dagman == own], nodes
+            )
         else:
-            yield from _unended(run, submission, log.dagman)
-    nodes_log = run.read(dag.nodes_log)
-    if not dag.nodes:
-        return
-    if nodes_log.unread:
-        yield doubt(CHECK, "no_nodes_log", f"{dag.nodes_log} can't be read ({nodes_log.unread}).")
-        return
-    nodes = _nodes(run, submission, dag)
-    yield from _order(run, dag, nodes)
-    if dag.jobs_log and run.before_rescue(submission):
-        yield from _order_across_rescue(run, dag, dag.jobs_log, nodes)
-    yield from _all_ran(run, submission, dag, nodes)
+            yield from _unended(run, submission, log.dagman, _disturbed(run, jobs, job))
+    dagmans = dagman_logs(run, submission)
+    for node in nodes:
+        yield from _once(node, dagmans.get(node.dagman), jobs.get(f"{node.dagman}.0"))
+    if dag.nodes and (unread := run.read(dag.nodes_log).unread):
+        yield codes.NO_NODES_LOG(f"{dag.nodes_log} can't be read ({unread}).")
+    elif dag.nodes:
+        named = {node.name: node for node in nodes if node.dagman == submission.cluster}
+        yield from dag_order.findings(run, dag, named)
+        yield from _all_ran(run, submission, dag, named, jobs)
 
 
-def _unended(run: RunLogs, submission: Submission, dagman: DagmanLog) -> Iterator[Finding]:
+def _disturbed(run: RunLogs, jobs: Mapping[str, Job], name: str) -> bool:
+    """Whether a fault ended that job."""
+    if job := jobs.get(name):
+        return job.cut_short is not None and job.cut_short.why is Why.FAULT
+    named = run.tickets.of(Effect.REMOVAL, Effect.JOB_FAILURE)  # it has no events to place them by
+    return any(ticket.excuse.job == name for ticket in named)
+
+
+def _stopped_by_a_fault(node: DagNode, nodes: list[DagNode]) -> bool:
+    """Its last try, or a node of the DAG that it stands for."""
+    last = node.tries[-1] if node.tries else []
+    inner = (other for other in nodes if any(other.dagman == job.id.cluster for job in last))
+    hit = any(job.cut_short and job.cut_short.why is Why.FAULT for job in last)
+    return hit or any(_stopped_by_a_fault(other, nodes) for other in inner)
+
+
+def _ended(dagman: DagmanLog, job: Job | None, own: list[DagNode], nodes: list[DagNode]) -> Iterator[Finding]:
+    stopped = {node.name for node in own if _stopped_by_a_fault(node, nodes)}
+    yield from dag_rules.ending(dagman, excused=stopped)
+    if job is None:
+        return
+    others = [name for name in dagman.failed_nodes if name not in stopped]
+    if dagman.status and stopped and others and job.is_root and not job.submission.tasks:
+        summary = (
+            f"Beside the nodes that a fault stopped, these failed: {shown(', '.join(others[:10]).encode())}."
+        )
+        yield codes.DAG_INCOMPLETE(summary, job=job.name, proofs=dag_rules.proofs_of(dagman, dagman.failure))
+    for event, _ in job.life.of(Code.TERMINATED)[-1:]:
+        logged = failure_of(event) or "return value 0"
+        if logged.startswith("return") and logged != f"return value {dagman.status}":
+            summary = f"{dagman.file} ends with status {dagman.status}, and job {job.name} with {logged}."
+            proofs = [job.proof(event), *dag_rules.proofs_of(dagman, dagman.exit)]
+            yield codes.DAGMAN_DISAGREES(summary, job=job.name, proofs=proofs)
+
+
+def _unended(run: RunLogs, submission: Submission, dagman: DagmanLog, disturbed: bool) -> Iterator[Finding]:
     job = dagman.job or f"{submission.cluster}.0"
     ledgers = [run.read(name).ledger for name in run.event_logs(submission)]
     if not run.queued(job) and (gone := run.gone(submission, job, None)):
-        if not _disturbed(run, job):
+        if not disturbed:
             yield dag_rules.unended(dagman, f"but {gone.source} says that its job is gone", certain=True)
         return
     expired = run.evidence.case.ending is Ending.TIMERS_EXPIRED
@@ -90,110 +109,68 @@ def _unended(run: RunLogs, submission: Submission, dagman: DagmanLog) -> Iterato
     yield dag_rules.unended(dagman, because, certain=expired)
 
 
-def _disturbed(run: RunLogs, job: str) -> bool:
-    return run.evidence.excused(Effect.REMOVAL, job) or run.evidence.excused(Effect.JOB_FAILURE, job)
-
-
-def _nodes(run: RunLogs, submission: Submission, dag: DagRecord) -> dict[str, _Node]:
-    nodes: dict[str, _Node] = defaultdict(_Node)
-    names = {ad["ClusterId"]: ad["DAGNodeName"] for ad in run.history.values() if "DAGNodeName" in ad}
-    earlier = run.before_rescue(submission)
-    for event in read_events(run.evidence.folder / dag.nodes_log):
-        if event.job in earlier:
-            continue
-        if name := event.dag_node:
-            names[event.cluster] = name
-        if event.cluster not in names:
-            continue
-        node = nodes[names[event.cluster]]
-        node.start = node.start or event
-        if event.code in _STARTS and event.cluster != node.latest:
-            node.latest, node.end, node.unended = event.cluster, None, set()
-        if event.cluster != node.latest and node.latest and event.cluster > 0:
-            continue
-        if event.code == Code.SUBMIT and not (
-            event.proc and node.latest in run.read(dag.nodes_log).ledger.parallel
-        ):
-            node.unended.add(event.job)
-        elif event.code in (Code.TERMINATED, Code.ABORTED) and (event.job in node.unended or not node.end):
-            failed = node.end and _SUCCESS not in node.end.text
-            node.unended.discard(event.job)
-            node.end = node.end if failed else event
-        elif event.code in (Code.POST_SCRIPT_TERMINATED, Code.PRE_SKIP):
-            node.end = event
-    for ad in earlier.values():
-        node = nodes[ad["DAGNodeName"]]
-        node.rescued |= not node.start and ad["JobStatus"] == JobStatus.COMPLETED and ad.get("ExitCode") == 0
-    return nodes
-
-
-def _too_early(log: str, parent: str, child: str, start: Event, end: Event | None) -> Finding:
-    shown = (event for event in (start, end) if event)
-    return Finding(
-        CHECK,
-        Severity.ERROR,
-        "child_before_parent",
-        f"Node {child} was submitted before its parent {parent} had succeeded.",
-        job=start.job,
-        proofs=tuple(proof(log, one.line, f"{one.code:03} ({one.job}) {one.text}".encode()) for one in shown),
-        advice="The child may have read missing or partial input. Keep the dagman.out and report it.",
-        timing=False,
-    )
-
-
-def _order(run: RunLogs, dag: DagRecord, nodes: dict[str, _Node]) -> Iterator[Finding]:
-    for parent, child in dag.edges:
-        start, before = nodes[child].start, nodes[parent]
-        in_time = before.succeeded and before.end and start and before.end.line < start.line
-        if start is None or in_time or before.rescued:
-            continue
-        if not before.end and run.may_lose_events(None, None, None):
-            continue
-        yield _too_early(dag.nodes_log, parent, child, start, before.end)
-
-
-def _order_across_rescue(
-    run: RunLogs, dag: DagRecord, log: str, nodes: dict[str, _Node]
-) -> Iterator[Finding]:
-    """DAGMan has erased the events of rescued nodes from its own log, but the jobs' log keeps them."""
-    if run.read(log).unread or run.may_lose_events(None, None, None):
-        return  # `events` reports a log that can't be read
-    names: dict[int, str] = {}
-    starts: dict[str, Event] = {}
-    successes: dict[str, Event] = {}
-    for event in read_events(run.evidence.folder / log):
-        if name := event.dag_node:
-            names[event.cluster] = name
-            starts.setdefault(name, event)
-        elif event.code == Code.TERMINATED and _SUCCESS in event.text and event.cluster in names:
-            successes.setdefault(names[event.cluster], event)
-    for parent, child in dag.edges:
-        start, end = starts.get(child), successes.get(parent)
-        if (nodes[parent].rescued or nodes[child].rescued) and start and not (end and end.line < start.line):
-            yield _too_early(log, parent, child, start, end)
+def _once(node: DagNode, dagman: DagmanLog | None, own: Job | None) -> Iterator[Finding]:
+    """A try may be followed only if it failed, and then by a retry or by a later run of DAGMan."""
+    allowed = (dagman.retries[node.name] if dagman else 0) + (len(own.runs) - 1 if own and own.runs else 0)
+    for number, (earlier, later) in enumerate(zip(node.tries, node.tries[1:], strict=False), 1):
+        # After a rescue, DAGMan's log no longer has the POST script that may have failed a user's node.
+        retried = not node.submission.tasks and bool(dagman and dagman.retries[node.name] >= number)
+        done = node.try_succeeded(earlier) and not (retried and earlier[0].id.cluster not in node.scripts)
+        if done or (dagman and number > allowed):
+            how = "had succeeded" if done else "was not to be retried"
+            name = shown(node.name.encode())
+            summary = f"Node {name} ran again as job {later[0].name}, though job {earlier[0].name} {how}."
+            shown_events = ((job, one) for job in (earlier[0], later[0]) for one in job.life.events[-1:])
+            yield codes.NODE_RAN_TWICE(
+                summary, job=later[0].name, proofs=[job.proof(one.event) for job, one in shown_events]
+            )
+            return
 
 
 def _all_ran(
-    run: RunLogs, submission: Submission, dag: DagRecord, nodes: dict[str, _Node]
+    run: RunLogs,
+    submission: Submission,
+    dag: DagRecord,
+    nodes: Mapping[str, DagNode],
+    jobs: Mapping[str, Job],
 ) -> Iterator[Finding]:
     dagman, job = run.read(dag.dagman_out).dagman, f"{submission.cluster}.0"
-    missing = [name for name in dag.nodes if not nodes[name].succeeded]
-    if not dagman.ended or not missing or run.may_lose_events(None, None, None):
+    missing = [
+        name
+        for name in dag.nodes
+        if not nodes[name].succeeded and not dag_order.end_may_be_lost(run, nodes[name])
+    ]
+    if not dagman.ended:
         return
     if dagman.status == 0:
-        code, what = "node_forgotten", "reported success"
+        yield from _scripts(run, dag, nodes, job)
+        code, what = codes.NODE_FORGOTTEN, "reported success"
     else:
-        code, what = "dag_incomplete", f"exited with status {dagman.status}"
+        code, what = codes.DAG_INCOMPLETE, f"exited with status {dagman.status}"
         failed = [end.job for name in missing if (end := nodes[name].end)]
-        if _disturbed(run, job) or (failed and all(_disturbed(run, one) for one in failed)):
+        life = [one.time for one in jobs[job].life.events] if job in jobs else []
+        blind = life and run.tickets.find(Effect.LOST_EVENT, Subject(life[0], life[-1], None))
+        if (
+            blind
+            or _disturbed(run, jobs, job)
+            or (failed and all(_disturbed(run, jobs, one) for one in failed))
+        ):
             return
-    yield Finding(
-        CHECK,
-        Severity.ERROR,
-        code,
-        f"DAGMan {what}, but these nodes never succeeded: {', '.join(missing[:10])}.",
-        job=job,
-        proofs=dag_rules.proofs_of(dagman, dagman.failure, dagman.exit),
-        advice="No fault removed or failed them. Search the dagman.out for their names.",
-        timing=dagman.status != 0,
-    )
+    if missing:
+        summary = f"DAGMan {what}, but these nodes never succeeded: {', '.join(missing[:10])}."
+        yield code(summary, job=job, proofs=dag_rules.proofs_of(dagman, dagman.failure, dagman.exit))
+
+
+def _scripts(run: RunLogs, dag: DagRecord, nodes: Mapping[str, DagNode], job: str) -> Iterator[Finding]:
+    """Each script of a built-in DAG adds a line to a file of their own."""
+    if dag.scripts_log is None or run.may_lose_events(None, None, None):  # its disk was full
+        return
+    path = run.evidence.folder / dag.scripts_log
+    ran = set(path.read_bytes().splitlines()) if path.is_file() else set()
+    missing = [
+        f"{kind} {name}" for name in nodes for kind in ("pre", "post") if f"{kind} {name}".encode() not in ran
+    ]
+    if missing and (path.is_file() or dag.scripts_log not in run.evidence.case.files):
+        yield codes.SCRIPT_NOT_RUN(
+            f"DAGMan reported success, but these never ran: {', '.join(missing[:10])}.", job=job
+        )

@@ -8,20 +8,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import PureWindowsPath
 
+from chaos.checks import codes
 from chaos.checks.rules import private_mounts
+from chaos.checks.rules.ownership import Ownership
 from chaos.checks.rules.proofs import folded
 from chaos.checks.rules.snapshots import node_probes, queued_clusters
 from chaos.model.case import Attempt, NodeRecord, Role
 from chaos.model.evidence import Evidence
-from chaos.model.findings import Finding, Severity, doubt
+from chaos.model.findings import Finding
 from chaos.model.snapshot import Belonging
 
 CHECK = "profiles"
-_REMOVE = "End whatever holds it, then delete the profile in System Properties."
-_ADVICE = {
-    "linux": "The slot's next job can read it. Set MOUNT_UNDER_SCRATCH, or clean up in a job exit hook.",
-    "windows": f"The slot's next job may inherit it. {_REMOVE}",
-}
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
@@ -56,8 +53,7 @@ def _among(after: Iterable[Belonging], before: Iterable[Belonging], *, wanted: b
 
 def _by_account(evidence: Evidence, node: NodeRecord, items: list[Belonging]) -> dict[str, list[Belonging]]:
     """Without the accounts that other people's jobs run as."""
-    states = (s.nodes[node.name] for s in (evidence.before, evidence.after) if s and node.name in s.nodes)
-    others = {process.user for state in states for process in state.processes or () if process.tag == ""}
+    others = Ownership(evidence).others_accounts(node)
     grouped = defaultdict(list)
     for item in items:
         if item.account not in others:
@@ -73,44 +69,27 @@ def _listed(items: list[Belonging]) -> str:
 
 
 def left_behind(node: NodeRecord, account: str, items: list[Belonging]) -> Finding:
-    windows = node.os == "windows"
-    return Finding(
-        CHECK,
-        Severity.ERROR,
-        "profile_abandoned" if windows else "belongings_left",
-        f"{account} left behind: {_listed(items)}.",
-        node.name,
-        count=len(items),
-        advice=_ADVICE[node.os],
-        known_bug="windows/abandoned_profile" if windows else None,
-    )
+    code = codes.PROFILE_ABANDONED if node.os == "windows" else codes.BELONGINGS_LEFT
+    return code(f"{account} left behind: {_listed(items)}.", node=node.name, count=len(items))
 
 
 def _inherited(evidence: Evidence) -> Iterator[Finding]:
     for attempt in evidence.case.attempts:
         if attempt.inherited:
-            yield Finding(
-                CHECK,
-                Severity.ERROR,
-                "profile_inherited",
-                f"job {attempt.job} started in a profile that an earlier job had used.",
-                attempt.node,
-                attempt.job,
-                attempt.alive[0][0] if attempt.alive else None,
-                advice="A job can read what the slot's last one kept in its hive and its folder. "
-                "Delete the run account's profile whenever a starter dies or the node restarts.",
-                known_bug="windows/killed_starter_profile",
-                timing=False,
-            )
+            summary = f"job {attempt.job} started in a profile that an earlier job had used."
+            time = attempt.alive[0][0] if attempt.alive else None
+            yield codes.PROFILE_INHERITED(summary, node=attempt.node, job=attempt.job, time=time)
 
 
 def _abandoned_earlier(evidence: Evidence, node: NodeRecord, account: str, items: list[Belonging]) -> Finding:
     summary = f"{account} had an abandoned profile before the case began: {_listed(items)}."
     # A registered profile is used again, under the same names. A mere folder makes Windows choose new ones.
     if any(item.kind != "folder" for item in items) and _loaded_by_our_jobs(evidence, node, account):
-        summary += f" Our jobs used that account, so one that they abandoned wouldn't show. {_REMOVE}"
-        return doubt(CHECK, "profile_was_there", summary, node=node.name)
-    return Finding(CHECK, Severity.NOTE, "old_profile", summary, node.name, advice=_ADVICE[node.os])
+        summary += (
+            f" Our jobs used that account, so one that they abandoned wouldn't show. {codes.REMOVE_PROFILE}"
+        )
+        return codes.PROFILE_WAS_THERE(summary, node=node.name)
+    return codes.OLD_PROFILE(summary, node=node.name)
 
 
 def _loaded_by_our_jobs(evidence: Evidence, node: NodeRecord, account: str) -> bool:
@@ -133,5 +112,5 @@ def _unwatched(evidence: Evidence, node: NodeRecord) -> Iterator[Finding]:
                 f"job {attempt.job} asked for a profile and {got}, so a leak couldn't have been seen. "
                 "Read its StarterLog, and leave SLOTn_USER and STARTD_RESOURCE_PREFIX unset."
             )
-            yield doubt(CHECK, "profile_unwatched", summary, node=node.name)
+            yield codes.PROFILE_UNWATCHED(summary, node=node.name)
             return

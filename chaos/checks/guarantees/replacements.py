@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from chaos.checks import codes
+from chaos.checks.rules.tickets import Subject, Tickets
 from chaos.model.case import Attempt
 from chaos.model.evidence import Evidence
 from chaos.model.excuses import Effect
-from chaos.model.findings import Finding, Severity
+from chaos.model.findings import Finding
 
 REPLACE_NODE = "replace_node"
 _SILENCE = 30.0
@@ -32,13 +34,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         fault = next((fault for start, fault in reversed(steps) if start <= attempt.alive[-1][1] + 1), None)
         if fault is None or fault.kind != REPLACE_NODE:
             continue
-        if not any(e.effect is Effect.RERUN and e.job in (None, attempt.job) for e in fault.excuses):
-            yield Finding(
-                "jobs",
-                Severity.ERROR,
-                "lost_to_upgrade",
-                f"job {attempt.job} lost its run on {attempt.node} when {fault.node} was replaced.",
-                job=attempt.job,
-                time=attempt.alive[-1][1],
-                advice="ShadowLog says why. Let such jobs finish before you replace that node.",
-            )
+        first, last = attempt.alive[0][0], attempt.alive[-1][1] + 1
+        subject = Subject(first, last, [attempt.node], attempt.job, access_point=attempt.schedd)
+        if not Tickets([fault]).find(Effect.RERUN, subject):
+            summary = f"job {attempt.job} lost its run on {attempt.node} when {fault.node} was replaced."
+            yield codes.LOST_TO_UPGRADE(summary, job=attempt.job, time=attempt.alive[-1][1])

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from chaos.checks.known_bugs import by_own_words
 from chaos.checks.loose.gather import gather
 from chaos.checks.loose.jobs import Jobs
 from chaos.checks.rules import trouble
@@ -41,7 +42,7 @@ def _diagnose(paths: Sequence[str], finished: bool) -> Diagnosis:
     jobs = Jobs(gathered.logs, finished=finished)
     findings = [*folded(gathered.doubts), *folded(jobs.findings()), *_daemons(gathered.logs)]
     findings.sort(key=lambda found: (list(Severity).index(found.severity), not found.inconclusive))
-    return Diagnosis(tuple(map(identified, findings)), tuple(gathered.read))
+    return Diagnosis(tuple(identified(by_own_words(found)) for found in findings), tuple(gathered.read))
 
 
 @contextmanager

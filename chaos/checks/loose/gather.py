@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, takewhile
 
+from chaos.checks import codes
 from chaos.checks.rules.proofs import shown_name
 from chaos.logs.daemon import daemon_of_file
 from chaos.logs.event_parser import HEADER
@@ -14,7 +15,7 @@ from chaos.logs.reader import Log
 from chaos.logs.sources import Source, Unread, sources
 from chaos.logs.streams import BROKEN_UTF16, pieces
 from chaos.model.errors import InputError
-from chaos.model.findings import Finding, doubt
+from chaos.model.findings import Finding
 from chaos.model.text import NOT_TEXT
 
 _LOG_NAME = re.compile(r"(?i)\.log(?:\.(?:old|\d+|txt|gz|bz2|xz))*$|^EventLog")
@@ -42,9 +43,7 @@ def gather(paths: Sequence[str]) -> Gathered:
     for source in sources(paths):
         name = shown_name(source.name)
         if isinstance(source, Unread):
-            gathered.doubts.append(
-                doubt("evidence", "unreadable", f"{name} can't be read: {source.problem}.")
-            )
+            gathered.doubts.append(codes.UNREADABLE(f"{name} can't be read: {source.problem}."))
             continue
         log = _read(source, name)
         if log.recognised:
@@ -52,13 +51,13 @@ def gather(paths: Sequence[str]) -> Gathered:
             gathered.read.append(f"{name}: {_described(log)}")
             if not log.ledger.events and sum(damage.kind == "nul" for damage in log.damage) > _MOST_HOLES:
                 summary = f"{name}, or a part that was appended to it, {NOT_TEXT}."
-                gathered.doubts.append(doubt("evidence", "not_understood", summary))
+                gathered.doubts.append(codes.NOT_UNDERSTOOD(summary))
             continue
         what = "not recognised" if log.size else "empty"
         skipped.append(f"{name}: {what}, skipped")
         if _should_be_a_log(source, log) and not source.problem:
             summary = f"{name} is {what}. If it isn't meant to be a log, leave it out."
-            gathered.doubts.append(doubt("evidence", "not_understood", summary))
+            gathered.doubts.append(codes.NOT_UNDERSTOOD(summary))
     gathered.read += skipped
     if not gathered.logs:
         given = ", ".join(shown_name("standard input" if path == "-" else path) for path in paths[:5])

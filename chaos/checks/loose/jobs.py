@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from chaos.checks import codes
 from chaos.checks.loose.rotation import Rotation
 from chaos.checks.rules import dag_rules, event_rules
 from chaos.checks.rules.proofs import MOST_PROOFS, proof
@@ -13,7 +14,7 @@ from chaos.logs.ledger import SUCCESS, Job, key_of, stamp_of
 from chaos.logs.reader import Log
 from chaos.logs.stamps import Stamp
 from chaos.logs.witness import Witness
-from chaos.model.findings import Finding, Severity, doubt
+from chaos.model.findings import Finding
 
 _USER = "--finished"
 _ASK = "Add SchedLog, ShadowLog or the history to find out, or --finished if it is known to have left."
@@ -45,7 +46,7 @@ class Jobs:
         for dagman in self._dagmans:
             yield from self._dag(dagman)
         if self._event_logs and not self._dagmans and not any(map(_has_substance, self._event_logs)):
-            yield doubt(event_rules.CHECK, "no_jobs", f"{self._event_logs[0].file} has no event of any job.")
+            yield codes.NO_JOBS(f"{self._event_logs[0].file} has no event of any job.")
 
     def _ends_of_open_jobs(self) -> dict[bytes, list[tuple[Log, Job]]]:
         """Where each job that is open in one file has ended in another."""
@@ -144,14 +145,10 @@ def _failed(log: Log) -> Iterator[Finding]:
     failed = [job for job in log.ledger.jobs.values() if job.outcome not in (b"", SUCCESS)]
     if failed:
         first = failed[0]
-        found = Finding(
-            event_rules.CHECK,
-            Severity.NOTE,
-            "job_failed",
+        found = codes.JOB_FAILED(
             f"Job {first.id} ended with {first.outcome.decode().strip('()')}.",
             job=first.id,
             proofs=tuple(proof(log.file, job.line, job.last) for job in failed[:MOST_PROOFS]),
-            advice="The pool did its work. The job's own output says why it failed.",
         )
         yield found
         if len(failed) > 1:

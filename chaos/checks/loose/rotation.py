@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
+from chaos.checks import codes
 from chaos.logs.reader import Log
-from chaos.model.findings import Finding, doubt
+from chaos.model.findings import Finding
 
 _SUFFIX = re.compile(r"(?:\.(?:(old)|(\d{1,3}))|[.-](\d{8}(?:T\d{6})?))?(?:\.(?:gz|bz2|xz))?$")
 
@@ -37,7 +38,7 @@ class Rotation:
                 summary = (
                     f"{after - before - 1} rotated file(s) between {older.file} and {newer.file} are missing."
                 )
-                self.gaps.append(doubt("events", "rotation_gap", summary))
+                self.gaps.append(codes.ROTATION_GAP(summary))
                 self.unfinished.update(joined)
             for earlier in reversed(joined):
                 newer.ledger.resume(earlier.ledger)

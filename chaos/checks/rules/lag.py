@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from chaos.checks import codes
 from chaos.checks.rules.dedicated_claims import CHECK_DELAY, deadlocked, missed_check, under_a_fault
 from chaos.checks.rules.run_logs import RunLogs
 from chaos.model.evidence import Evidence
-from chaos.model.findings import Finding, Severity, doubt
+from chaos.model.findings import Finding, Severity
 
 HARMLESS = 2.0
 """Up to this many pool seconds, a lag has never been seen to change an outcome."""
@@ -31,12 +32,12 @@ def allow_for_lag(findings: Sequence[Finding], evidence: Evidence) -> list[Findi
     if any(f.code == "claim_held" for f in findings) and _outran_the_dedicated_scheduler(evidence):
         summary = f"At {case.clock:g}x the schedd missed its check for unused claims. Try a lower --clock."
         softened = (replace(f, severity=Severity.WARNING) if f.code == "claim_held" else f for f in findings)
-        findings = [doubt("evidence", "starved", summary), *softened]
+        findings = [codes.STARVED(summary), *softened]
     if case.lag is None:
         unmeasured = case.clock > 1 and case.submissions
         return [
             *findings,
-            *([doubt("evidence", "lag_unknown", "The lag wasn't measured.")] if unmeasured else []),
+            *([codes.LAG_UNKNOWN("The lag wasn't measured.")] if unmeasured else []),
         ]
     starved = case.lag >= STARVED
 
@@ -49,4 +50,4 @@ def allow_for_lag(findings: Sequence[Finding], evidence: Evidence) -> list[Findi
     remedy = f"Try --clock {rate}, or fewer --jobs" if case.clock > 1 else "Try again on a quieter machine"
     summary = f"The clock was starved: the pool lagged by {case.lag:.1f} s at {case.clock:g}x. {remedy}."
     softened = (replace(f, severity=Severity.WARNING) if suspect(f) else f for f in findings)
-    return [doubt("evidence", "starved", summary), *softened]
+    return [codes.STARVED(summary), *softened]

@@ -7,10 +7,10 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
-from chaos.model import stored
+from chaos.checks import codes
 from chaos.model.case import NodeRecord
-from chaos.model.evidence import Evidence, config_file
-from chaos.model.findings import Finding, Severity
+from chaos.model.evidence import Evidence
+from chaos.model.findings import Finding
 from chaos.model.snapshot import Belonging
 
 _LIST = re.compile(r'"?(/[^"()]*)"?')
@@ -34,7 +34,7 @@ def set_aside(
     """The leftovers that a real node would have too, and a warning about the others, if there are any."""
     if evidence.case.shared or node.os != "linux" or not items:
         return list(items), []
-    folders = _private_folders(stored.load_optional(config_file(evidence.folder, node.name), dict) or {})
+    folders = _private_folders(evidence.config(node.name))
     private = {
         item.name
         for item in items
@@ -43,14 +43,10 @@ def set_aside(
     if not private:
         return list(items), []
     more = f" and {len(private) - 1} more" if len(private) > 1 else ""
-    warning = Finding(
-        "profiles",
-        Severity.WARNING,
-        "mounts_not_private",
+    warning = codes.MOUNTS_NOT_PRIVATE(
         f"Jobs left {min(private)}{more}. The configuration gives each job its own "
         f"{', '.join(folders)}, but this pool's unprivileged containers can't do that.",
-        node.name,
+        node=node.name,
         count=len(private),
-        advice="Where HTCondor runs as root on a real machine, these files go with the job's scratch folder.",
     )
     return [item for item in items if item.kind != "file" or item.name not in private], [warning]

@@ -29,7 +29,7 @@ def folded(findings: Iterable[Finding]) -> Iterator[Finding]:
     """The first finding of each kind, with the count and first proofs of all."""
     kinds: dict[object, tuple[Finding, list[Proof], list[int]]] = {}
     for finding in findings:
-        kind = finding.signature, finding.severity, finding.node, finding.known_bug
+        kind = finding.signature, finding.severity, finding.node, finding.daemon
         _, proofs, count = kinds.setdefault(kind, (finding, [], [0]))
         count[0] += finding.count
         if len(proofs) < MOST_PROOFS:

@@ -1,30 +1,43 @@
 """The logs of an evidence folder, and who in that folder says that a job is gone."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from chaos.checks.rules.tickets import Subject, Tickets
 from chaos.checks.rules.witnesses import Witnesses
+from chaos.logs.events import read_events
 from chaos.logs.history import witness_of
+from chaos.logs.job_life import Logged
 from chaos.logs.ledger import Ledger
 from chaos.logs.reader import Log, read_file
 from chaos.logs.stamps import Stamp
+from chaos.logs.time_format import own_format, restamped
 from chaos.logs.witness import Witness
 from chaos.model.case import NodeRecord, Role, Submission
 from chaos.model.evidence import Evidence, log_folder
 from chaos.model.excuses import LOG_RESOLUTION, Effect
+from chaos.model.job_id import JobId
 from chaos.model.snapshot import Ad, job_id
+
+_BRING_UP = 3600
+_LEAVING = 10
+"""A job's end is logged within so many seconds of the time that the history gives."""
 
 
 @lru_cache(maxsize=64)
-def _read(path: Path, name: str, _version: tuple[int, int, int]) -> Log:
-    """Three checks read the same files."""
-    return read_file(path, name)
+def _read(path: Path, name: str, time_format: str | None, _version: tuple[int, int, int]) -> Log:
+    """Several checks read the same files."""
+    return read_file(path, name, time_format)
 
 
 class RunLogs:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence
+        self._tells_time: dict[str, bool] = {}
+        self._daemon_logs: dict[str, list[Log]] = {}
+        self.tickets = Tickets(evidence.case.faults)
         self.access_point = next(iter(evidence.nodes(Role.SUBMIT)), NodeRecord("", ()))
         queue = evidence.after.queue if evidence.after else None
         self.queue = None if queue is None else {job_id(ad): ad for ad in queue}
@@ -36,15 +49,31 @@ class RunLogs:
             status = path.stat()
         except OSError:
             return read_file(path, name)
-        return _read(path, name, (status.st_ino, status.st_size, status.st_mtime_ns))
+        return _read(path, name, self._time_format(name), (status.st_ino, status.st_size, status.st_mtime_ns))
+
+    @cached_property
+    def _time_formats(self) -> dict[str, str | None]:
+        evidence = self.evidence
+        settings = ((node.name, evidence.config(node.name)) for node in evidence.case.nodes)
+        return {name: own_format(config.get("DEBUG_TIME_FORMAT", "")) for name, config in settings}
+
+    def _time_format(self, name: str) -> str | None:
+        """Of a daemon's log. Event logs have a format of their own."""
+        if name.startswith("nodes/"):
+            return self._time_formats.get(name.split("/")[1])
+        return self._time_formats.get(self.access_point.name) if name.endswith(".dagman.out") else None
 
     def daemon_logs(self, node: NodeRecord) -> list[Log]:
-        files = self._find(log_folder(self.evidence.folder, node.name), "*")
-        return [self.read(name) for name in files if not Path(name).name.startswith("core")]
+        if node.name not in self._daemon_logs:
+            files = self._find(log_folder(self.evidence.folder, node.name), "*")
+            kept = (name for name in files if not Path(name).name.startswith("core"))
+            self._daemon_logs[node.name] = list(map(self.read, kept))
+        return list(self._daemon_logs[node.name])
 
     def text(self, node: str, log: str) -> bytes:
         path = log_folder(self.evidence.folder, node) / log
-        return path.read_bytes() if path.is_file() else b""
+        data, form = path.read_bytes() if path.is_file() else b"", self._time_formats.get(node)
+        return b"".join(restamped([data], form)) if form else data
 
     @cached_property
     def sched_log(self) -> bytes:
@@ -74,7 +103,7 @@ class RunLogs:
         ]
         return (
             {submission.cluster for submission in submissions}
-            | {int(job.partition(".")[0]) for job in (*(self.queue or ()), *self.history)}
+            | {JobId.parse(job).cluster for job in (*(self.queue or ()), *self.history)}
             | {job.ids[0] for ledger in ledgers for job in ledger.jobs.values()}
         )
 
@@ -106,18 +135,44 @@ class RunLogs:
 
     def time(self, stamp: Stamp | None, node: NodeRecord | None = None) -> float | None:
         """The pool time of a timestamp that `node`, or else the access point, wrote."""
-        utc_offset = (node or self.access_point).utc_offset
-        return stamp.universal(utc_offset, near=self.evidence.case.started) if stamp else None
+        if stamp is None:
+            return None
+        logged = stamp.universal(0, near=self.evidence.case.started)
+        return logged if stamp.utc else (node or self.access_point).pool_time(logged)
+
+    def in_case(self, time: float) -> bool:
+        case = self.evidence.case
+        return case.started - _BRING_UP <= time <= (case.ended or math.inf) + _BRING_UP
+
+    def tells_time(self, node: NodeRecord) -> bool:
+        """Whether the times in its daemons' logs can be read."""
+        if node.name not in self._tells_time:
+            last = (log.activity.last for log in self.daemon_logs(node) if log.activity and log.activity.last)
+            times = [self.time(message.stamp, node) for message in last]
+            plain = not self.evidence.config(node.name).get("DEBUG_TIME_FORMAT")
+            self._tells_time[node.name] = plain or not times or any(t and self.in_case(t) for t in times)
+        return self._tells_time[node.name]
+
+    def events(self, name: str) -> Iterator[Logged]:
+        """With their pool times. An event whose time can't be read gets that of the one before."""
+        path, time = self.evidence.folder / name, self.evidence.case.started
+        for event in read_events(path) if path.is_file() and not self.read(name).unread else ():
+            if event.time is not None:
+                stamp = Stamp.of_epoch(event.time)
+                time = self.time(stamp and stamp._replace(year=None, utc=event.utc)) or time
+            yield Logged(event, time)
 
     def may_lose_events(self, job: str | None, start: Stamp | None, end: Stamp | None) -> bool:
         """Whether a fault could lose an event of `job`, or of any, that was due between these times."""
-        first, last = self.time(start), self.time(end)
-        return any(
-            (job is None or excuse.job in (None, job))
-            and (first is None or excuse.end is None or first <= excuse.end + LOG_RESOLUTION)
-            and (last is None or excuse.start is None or last >= excuse.start - LOG_RESOLUTION)
-            for excuse in self.evidence.excuses(Effect.LOST_EVENT)
-        )
+        return self.may_lose_events_between(job, self.time(start), self.time(end))
+
+    def may_lose_events_between(self, job: str | None, first: float | None, last: float | None) -> bool:
+        """A job can't have lost an event before it was submitted, or after it had left the queue."""
+        ad = self.history.get(job or "", {})
+        first = ad.get("QDate", -math.inf) if first is None else first
+        last = ad.get("EnteredCurrentStatus", math.inf) + _LEAVING if last is None else last
+        subject = Subject(first, last, job=job, access_point=self.access_point.name)
+        return self.tickets.find(Effect.LOST_EVENT, subject) is not None
 
     def may_lose_end(self, witness: Witness, last_seen: Stamp | None) -> bool:
         return self.may_lose_events(witness.job, witness.stamp or last_seen, witness.stamp)

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from chaos.checks import codes
 from chaos.model.case import NodeRecord
 from chaos.model.evidence import Evidence
-from chaos.model.findings import Finding, doubt
+from chaos.model.findings import Finding
 from chaos.model.snapshot import NodeState, job_id
 
 
@@ -36,6 +37,6 @@ def node_probes(
         # Some process is always there, so an empty listing is a blind probe.
         if before is None or after is None or (probe == "processes" and not after):
             summary = f"its {probe} couldn't be listed: {failure(evidence, node.name)}"
-            yield doubt(check, "probe_failed", summary, node=node.name)
+            yield codes.PROBE_FAILED[check](summary, node=node.name)
         else:
             yield node, before, after

@@ -104,5 +104,5 @@ class ReplaceNode(Fault):
 
     def excuses(self, target: Target) -> Iterable[Excuse]:
         if Role.EXECUTE in target.node.roles:
-            return target.for_victims(Effect.RERUN)
+            return target.for_runs(Effect.RERUN)
         return outage_excuses(target)

@@ -21,7 +21,7 @@ def signatures(findings):
 @pytest.mark.parametrize("witness", SAYS_GONE)
 def test_a_job_with_no_end_is_lost_once_anyone_says_it_is_gone(diagnose, form, witness):
     lost = diagnose({"a": w.log(OPEN, form), "b": SAYS_GONE[witness]})[0]
-    assert (lost.code, lost.job, lost.known_bug) == ("lost_end", "1.0", "known_bugs/dag_lost_event")
+    assert (lost.code, lost.job, lost.known_bug) == ("lost_end", "1.0", None)
     assert [proof.file[-1] for proof in lost.proofs] == ["a", "b"]
 
 

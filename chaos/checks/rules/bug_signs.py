@@ -1,0 +1,180 @@
+"""The evidence of each known bug's cause. checks/known_bugs.py says which sign names which bug."""
+
+import re
+from collections.abc import Callable
+
+from chaos.checks.rules.dedicated_claims import deadlocked, missed_check
+from chaos.checks.rules.run_logs import RunLogs
+from chaos.logs.daemon import Hit
+from chaos.logs.job_life import failure_of
+from chaos.model.events import Code
+from chaos.model.excuses import Effect
+from chaos.model.findings import Finding
+from chaos.model.job_id import cluster_of
+from chaos.model.snapshot import PARALLEL_UNIVERSE, Ad, JobStatus, NodeState
+
+Sign = Callable[[RunLogs, Finding], bool]
+NO_ADDRESS = rb"Failed to insert MyAddress"
+SECOND_PROCD = rb"with status 256"
+"""Another procd has replaced its pipe."""
+_PART_ALLOCATED = re.compile(rb"couldn't find machine .*\n.*creating Allocations for reconnected job")
+
+
+def _hits(run: RunLogs, code: str) -> list[Hit]:
+    logs = [log for node in run.evidence.case.nodes for log in run.daemon_logs(node)]
+    logs += run.dagman_logs()
+    return [hit for log in logs for hit in log.daemon.hits if hit.entry.code == code]
+
+
+def starter_lost_its_procd(run: RunLogs, finding: Finding) -> bool:
+    return any(hit.writer == "starter" and hit.job == finding.job for hit in _hits(run, "procd_failed"))
+
+
+def match_dropped(run: RunLogs, finding: Finding) -> bool:
+    return _restarted_v25_schedd(run) and f"match for job {finding.job} was deleted".encode() in run.sched_log
+
+
+def _restarted_v25_schedd(run: RunLogs) -> bool:
+    return run.access_point.version.startswith("25.") and run.sched_log.count(b") STARTING UP") > 1
+
+
+def _queued(run: RunLogs, job: str | None) -> Ad:
+    return (run.queue or {}).get(str(job), {})
+
+
+def idle_since_restart(run: RunLogs, finding: Finding) -> bool:
+    first = _queued(run, f"{str(finding.job).partition('.')[0]}.0")
+    waits = (first.get("JobUniverse"), first.get("JobStatus")) == (PARALLEL_UNIVERSE, JobStatus.IDLE)
+    return waits and _restarted_v25_schedd(run)
+
+
+def left_suspended(run: RunLogs, finding: Finding) -> bool:
+    suspended = _queued(run, finding.job).get("JobStatus") == JobStatus.SUSPENDED
+    return suspended and bool(_hits(run, "procd_family_lost"))
+
+
+def removal_put_off(run: RunLogs, finding: Finding) -> bool:
+    """Its shadow reconnected, and never acted on the removal."""
+    lines = run.text(run.access_point.name, "ShadowLog").splitlines()
+    said = b"\n".join(line for line in lines if f" ({finding.job}) ".encode() in line)
+    _, reconnected, since = said.rpartition(b"Reconnect SUCCESS")
+    removed = _queued(run, finding.job).get("JobStatus") == JobStatus.REMOVED
+    return removed and bool(reconnected) and b"Requesting graceful removal" not in since
+
+
+def left_off_the_runnable_list(run: RunLogs, finding: Finding) -> bool:
+    """The schedd last made that list while the job had a shadow or a match."""
+    ad, job = _queued(run, finding.job), finding.job
+    _, rebuilt, since = run.sched_log.rpartition(b"Rebuilt prioritized runnable job list")
+    freed = any(line.encode() in since for line in (f"for job {job} exited", f", {job}) deleted"))
+    waits = ad.get("JobStatus") == JobStatus.IDLE and ad.get("JobUniverse") != PARALLEL_UNIVERSE
+    # A negotiator that skips the job's group never asks the schedd for it.
+    quota = any(
+        b"at or over quota" in run.text(node.name, "NegotiatorLog")[-20_000:]
+        for node in run.evidence.case.nodes
+    )
+    return waits and bool(rebuilt) and freed and not quota
+
+
+def reconnected_in_part(run: RunLogs, finding: Finding) -> bool:
+    """The schedd then reads past the end of a list, so where it dies is chance."""
+    return (
+        not finding.known_bug and finding.daemon == "schedd" and bool(_PART_ALLOCATED.search(run.sched_log))
+    )
+
+
+def shadow_had_no_address(run: RunLogs, _: Finding) -> bool:
+    """It dies before its lines name its pid."""
+    return any(NO_ADDRESS in hit.text for hit in _hits(run, "exception"))
+
+
+def procds_collided(run: RunLogs, finding: Finding) -> bool:
+    """Their daemons then say all that they would after any procd's death."""
+    hits = (hit for hit in _hits(run, "procd_died") if hit.file.startswith(f"nodes/{finding.node}/"))
+    return any(SECOND_PROCD in hit.text for hit in hits)
+
+
+def rank_evicted(run: RunLogs, finding: Finding) -> bool:
+    logs = (one.event_log for one in run.evidence.case.submissions if one.cluster == cluster_of(finding.job))
+    ends = (event for log in logs for event, _ in run.events(log) if event.code == Code.NODE_TERMINATED)
+    return any(failure_of(event) in ("signal 15", "signal 9") for event in ends)
+
+
+def release_failed(run: RunLogs, _: Finding) -> bool:
+    """In its last look at the claims."""
+    return b"ERROR in releaseClaim" in run.sched_log.rpartition(b"DedicatedScheduler::deallocMatchRec")[2]
+
+
+def release_deadlock(run: RunLogs, _: Finding) -> bool:
+    return deadlocked(run)
+
+
+def claim_check_missed(run: RunLogs, _: Finding) -> bool:
+    return missed_check(run) > 0
+
+
+def surplus_dynamic_slot(run: RunLogs, finding: Finding) -> bool:
+    slots = run.evidence.after.slots if run.evidence.after else None
+    machines = {node.machine.lower() for node in run.evidence.case.nodes if node.name == finding.node}
+    kept = [ad for ad in slots or () if ad.get("State") == "Claimed" and ad["Machine"].lower() in machines]
+    parallel = any(submission.kind == "parallel" for submission in run.evidence.case.submissions)
+    return parallel and bool(kept) and all(ad.get("DynamicSlot") for ad in kept)
+
+
+def in_sched_log(text: bytes) -> Sign:
+    return lambda run, _: text in run.sched_log
+
+
+def _on_its_node(run: RunLogs, finding: Finding) -> list[Hit]:
+    nodes = (node for node in run.evidence.case.nodes if node.name == finding.node)
+    return [hit for node in nodes for log in run.daemon_logs(node) for hit in log.daemon.hits]
+
+
+def _state(run: RunLogs, finding: Finding) -> NodeState:
+    after = run.evidence.after
+    return after.nodes.get(finding.node or "", NodeState()) if after else NodeState()
+
+
+def procd_replaced(run: RunLogs, finding: Finding) -> bool:
+    return any(
+        hit.daemon == "procd" or hit.entry.code == "procd_family_lost" for hit in _on_its_node(run, finding)
+    )
+
+
+def child_escaped(run: RunLogs, finding: Finding) -> bool:
+    """The job's own process has gone, and nothing but parentage tied the rest to it."""
+    case = run.evidence.case
+    main = {(one.node, one.pid) for one in case.attempts if one.job == finding.job}
+    left = [one for one in _state(run, finding).processes or () if one.job == finding.job and one.tag]
+    accounts = {node.run_accounts for node in case.nodes if node.name == finding.node}
+    children = bool(main and left) and not any((finding.node, one.pid) in main for one in left)
+    return children and accounts == {"nobody"} and not procd_replaced(run, finding)
+
+
+def event_not_written_for_a_dag(run: RunLogs, _: Finding) -> bool:
+    return any(one.dag for one in run.evidence.case.submissions) and bool(_hits(run, "event_not_written"))
+
+
+def shadow_gone_while_suspended(run: RunLogs, _: Finding) -> bool:
+    """Later versions put such a job back to idle."""
+    return run.access_point.version.startswith(("9.", "10.", "23.", "24."))
+
+
+def later_procs_spooled(run: RunLogs, finding: Finding) -> bool:
+    parallel = {ad["ClusterId"] for ad in run.history.values() if ad.get("JobUniverse") == PARALLEL_UNIVERSE}
+    left = [entry for entry in _state(run, finding).scratch or () if ".digest" not in entry.path]
+    return bool(left) and all(
+        cluster_of(entry.job) in parallel and ".subproc" in entry.path and not str(entry.job).endswith(".0")
+        for entry in left
+    )
+
+
+def profile_held(run: RunLogs, finding: Finding) -> bool:
+    failed = any(hit.entry.check == "profiles" for hit in _on_its_node(run, finding))
+    return failed or any(item.holder for item in _state(run, finding).belongings or ())
+
+
+def starter_cut_off(run: RunLogs, finding: Finding) -> bool:
+    """It had no chance to delete the profile."""
+    killed = any(hit.entry.code == "starter_killed" for hit in _on_its_node(run, finding))
+    return killed or any(one.excuse.node == finding.node for one in run.tickets.of(Effect.RESTART))

@@ -1,0 +1,79 @@
+"""The one matcher of excuses. Each is a ticket for one effect, node, subject and span, and is used up."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from chaos.model.case import FaultRecord
+from chaos.model.excuses import Effect, Excuse
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What suffered an effect: a run of a job, or a daemon."""
+
+    first: float
+    last: float
+    """It was exposed to faults from `first` to `last`."""
+    nodes: Collection[str] | None = ()
+    """Where it ran. None if no witness says."""
+    job: str | None = None
+    daemon: str | None = None
+    access_point: str | None = None
+    """A job's, whose faults reach it wherever it runs."""
+    shown: float | None = None
+    """When the effect showed, if it is one that must show soon after its fault."""
+    delay: float = 0
+    """How long after the fault's end that may be."""
+    copies: int = 1
+    """How many go by this name, such as the startds of one node."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ticket:
+    excuse: Excuse
+    fault: FaultRecord
+
+    def fits(self, subject: Subject) -> bool:
+        excuse = self.excuse
+        over = max(excuse.end, self.fault.end or -math.inf) if excuse.end is not None else math.inf
+        return (
+            (subject.job is None or excuse.job in (None, subject.job))
+            and excuse.daemon in (None, subject.daemon)
+            and self._reaches(subject)
+            and excuse.overlaps(subject.first, subject.last)
+            and (subject.shown is None or subject.shown <= over + subject.delay)
+        )
+
+    def _reaches(self, subject: Subject) -> bool:
+        node = self.excuse.node
+        return subject.nodes is None or node in (None, subject.access_point, *subject.nodes)
+
+
+class Tickets:
+    def __init__(self, faults: Iterable[FaultRecord]) -> None:
+        self._all = [Ticket(_bounded(one, fault), fault) for fault in faults for one in fault.excuses]
+        self._used: Counter[tuple[Ticket, str | None, str | None]] = Counter()
+
+    def of(self, *effects: Effect) -> Iterator[Ticket]:
+        return (ticket for ticket in self._all if ticket.excuse.effect in effects)
+
+    def find(self, effect: Effect, subject: Subject) -> Ticket | None:
+        """One that fits, used up or not."""
+        return next((ticket for ticket in self.of(effect) if ticket.fits(subject)), None)
+
+    def use(self, effect: Effect, subject: Subject) -> Ticket | None:
+        """Of those that fit and aren't used up, the one that expires first."""
+        fitting = (ticket for ticket in self.of(effect) if ticket.fits(subject))
+        for ticket in sorted(fitting, key=lambda one: one.excuse.end or math.inf):
+            key, times = (ticket, subject.job, subject.daemon), ticket.excuse.times
+            if times is None or self._used[key] < times * subject.copies:
+                self._used[key] += 1
+                return ticket
+        return None
+
+
+def _bounded(excuse: Excuse, fault: FaultRecord) -> Excuse:
+    start = fault.start if excuse.start is None else excuse.start
+    return replace(excuse, start=start, end=fault.end if excuse.end is None else excuse.end)
