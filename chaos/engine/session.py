@@ -89,6 +89,7 @@ class Session:
             clock=pool.clock.rate,
             owner=pool.access_point.owner,
             nodes=tuple(node.record() for node in pool.nodes),
+            topology=pool.topology,
             overrides=pool.overrides,
         )
         with recorder.phase("form"):

@@ -12,6 +12,7 @@ from chaos.hosts.base import Facts, Host, Undo
 from chaos.model.case import NodeRecord, Override, Role
 from chaos.model.errors import PoolError, Unsupported
 from chaos.model.snapshot import Process
+from chaos.model.topology import Place, Topology
 from chaos.pool.capabilities import Capability
 from chaos.pool.clock import PoolClock
 from chaos.pool.power import Power
@@ -83,6 +84,7 @@ class Node:
         return [process for process in found if process.ppid not in pids]
 
     def record(self) -> NodeRecord:
+        read_at = self.facts.now - self.skew
         return NodeRecord(
             self.name,
             self.roles,
@@ -91,6 +93,7 @@ class Node:
             self.facts.version,
             self.facts.utc_offset,
             self.run_accounts if Role.EXECUTE in self.roles else "",
+            ((read_at, read_at + self.facts.utc_offset),),
         )
 
 
@@ -139,6 +142,11 @@ class Pool(ABC):
 
     def disarm(self, name: str, undo: Sequence[Undo]) -> None:  # noqa: B027
         """Called once the undo is done."""
+
+    @property
+    def topology(self) -> Topology:
+        """A provider that made the nodes also knows their networks, volumes and aliases."""
+        return Topology(tuple(Place(node.name, node.roles) for node in self.nodes))
 
     def address_of(self, node: Node, *, seen_from: Node) -> str:
         return node.address

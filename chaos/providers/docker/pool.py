@@ -3,13 +3,14 @@
 import os
 import secrets
 import time
+from dataclasses import replace
 
 from docker.types import DriverConfig, LogConfig, Mount, Ulimit
 
 from chaos.condor.access_point import AccessPoint
 from chaos.hosts.linux import LinuxHost
-from chaos.model.case import Role
 from chaos.model.errors import PoolError
+from chaos.model.topology import POOL_NETWORK, Role, Topology, Volume
 from chaos.pool import forming
 from chaos.pool.clock import PoolClock
 from chaos.pool.live import Node, Pool, each
@@ -18,64 +19,84 @@ from chaos.providers.docker import labels, machine
 from chaos.providers.docker.archive import put_files
 from chaos.providers.docker.build import FILES
 from chaos.providers.docker.image import Image, node_image
+from chaos.providers.docker.layout import HOME, lay_out
 from chaos.providers.docker.network import create_network
 from chaos.providers.docker.power import ContainerPower
 from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 from chaos.transports.docker import ENGINE_ERRORS, DockerTransport, engine, explain
 
-_HOME = f"/home/{OWNER}"
 _KEY_FILE = f"{OWN_FOLDER}/keys/POOL"
 _FIRST_UID = 20000
-_SMALL_DISK = {"type": "tmpfs", "device": "tmpfs", "o": "size=64m"}
-# Volumes outlast a node's container, and are faster than its layered file system.
-_DISKS = {
-    Role.MANAGER: {"LOG": FOLDERS["LOG"], "SPOOL": FOLDERS["SPOOL"]},
-    Role.SUBMIT: {"LOG": FOLDERS["LOG"], "SPOOL": FOLDERS["SPOOL"], "EVENT_LOG": _HOME},
-    Role.EXECUTE: {"LOG": FOLDERS["LOG"], "EXECUTE": FOLDERS["EXECUTE"], "STATE": LinuxHost.state_root},
-}
 
 
 class DockerPool(Pool):
     _internal = True
 
-    def __init__(self, spec: PoolSpec, image: Image, tag: str, change: PoolChange, *, keep: bool) -> None:
+    def __init__(
+        self,
+        spec: PoolSpec,
+        image: Image,
+        tag: str,
+        change: PoolChange,
+        *,
+        keep: bool,
+        topology: Topology | None = None,
+    ) -> None:
         super().__init__(tag, PoolClock(1 if change.real_clock else spec.clock))
         self._spec, self._image, self._change = spec, image, change
         self._labels = labels.labels_for(tag, spec.name, keep=keep)
-        self._network = f"chaos-{tag}"
+        self._topology = topology or lay_out(spec, change)
+        self._addresses: dict[tuple[str, str], str] = {}
+        """By node and network."""
         self._key = secrets.token_hex(32).encode()
         self._settings = {role: NodeSettings(spec, change, role) for role in Role}
         self.overrides = tuple(item for role in Role for item in self._settings[role].overrides())
-        self.work_folder = f"{_HOME}/{tag}"
-        count = max(spec.docker.execute_nodes, change.execute_nodes)
-        roles = {"cm": Role.MANAGER, "ap": Role.SUBMIT} | {f"ep{n + 1}": Role.EXECUTE for n in range(count)}
-        for name, role in roles.items():
-            container = self._container(name)
-            host = LinuxHost(DockerTransport(name, container))
-            self.nodes.append(Node(name, (role,), host, "", ContainerPower(container)))
-        self.access_point = AccessPoint(DockerTransport("ap", self._container("ap")), OWNER, tag)
+        self.work_folder = f"{HOME}/{tag}"
+        for place in self._topology:
+            container = self._named(place.name)
+            host = LinuxHost(DockerTransport(place.name, container))
+            self.nodes.append(Node(place.name, place.roles, host, "", ContainerPower(container)))
+        submit = self.submit_node.name
+        self.access_point = AccessPoint(DockerTransport(submit, self._named(submit)), OWNER, tag)
 
-    def _container(self, node: str) -> str:
-        return f"chaos-{self.tag}-{node}"
+    @property
+    def topology(self) -> Topology:
+        return self._topology
+
+    def _named(self, part: str) -> str:
+        """What the engine calls one of this pool's nodes, volumes or networks."""
+        return f"chaos-{self.tag}-{part}"
+
+    def _network(self, name: str) -> str:
+        return f"chaos-{self.tag}" if name == POOL_NETWORK else self._named(name)
+
+    def address_of(self, node: Node, *, seen_from: Node) -> str:
+        ours, theirs = self.topology[node.name].networks, self.topology[seen_from.name].networks
+        return self._addresses[node.name, next((name for name in ours if name in theirs), ours[0])]
+
+    def _host_names(self, node: Node) -> dict[str, str]:
+        """For its /etc/hosts, to which the engine adds the node's own name."""
+        return {
+            name: self.address_of(other, seen_from=node)
+            for other in self.nodes
+            for name in (f"{other.name}.{DOMAIN}", *self.topology[other.name].aliases)
+            if name != f"{node.name}.{DOMAIN}"
+        }
 
     def _ports(self, node: Node) -> dict[int, tuple[str, int]]:
         """The node's ports to publish, and where. Only remote execute nodes need any."""
         return {}
 
-    def _mounts(self, node: Node) -> list[Mount]:
-        return [
-            Mount(
-                path,
-                f"{self._container(node.name)}-{disk.lower()}",
-                labels=self._labels,
-                no_copy=True,
-                driver_config=DriverConfig("local", _SMALL_DISK)
-                if disk in self._change.small_disks
-                else None,
-            )
-            for disk, path in _DISKS[node.roles[0]].items()
-        ]
+    def _mount(self, volume: Volume) -> Mount:
+        limited = {"type": "tmpfs", "device": "tmpfs", "o": f"size={volume.megabytes}m"}
+        return Mount(
+            volume.folder,
+            self._named(volume.name),
+            labels=self._labels,
+            no_copy=True,
+            driver_config=DriverConfig("local", limited) if volume.megabytes else None,
+        )
 
     def _files(self, node: Node, image: Image) -> dict[str, bytes]:
         settings = self._settings[node.roles[0]]
@@ -95,7 +116,9 @@ class DockerPool(Pool):
 
     def start_node(self, node: Node, image: Image) -> None:
         """Make the node's container and boot it, without HTCondor. Its volumes are made or found again."""
-        client, container = engine(), self._container(node.name)
+        client, container = engine(), self._named(node.name)
+        place = self.topology[node.name]
+        first, *more = place.networks
         client.create_container(
             image.name,
             name=container,
@@ -108,21 +131,22 @@ class DockerPool(Pool):
             ports=list(self._ports(node)),
             healthcheck={"test": ["NONE"]},
             host_config=client.create_host_config(
-                network_mode=self._network,
+                network_mode=self._network(first),
                 port_bindings=self._ports(node),
                 cap_add=["NET_ADMIN"],
                 sysctls=keepalive(self._spec.timers, self.clock.rate),
-                mounts=self._mounts(node),
-                extra_hosts={
-                    f"{other.name}.{DOMAIN}": other.address for other in self.nodes if other is not node
-                },
+                mounts=[self._mount(volume) for volume in place.volumes],
+                extra_hosts=self._host_names(node),
                 ulimits=[Ulimit(name="nofile", soft=8192, hard=8192), Ulimit(name="core", soft=0, hard=0)],
                 log_config=LogConfig(type="json-file"),
             ),
             networking_config=client.create_networking_config(
-                {self._network: client.create_endpoint_config(ipv4_address=node.address)}
+                {self._network(first): client.create_endpoint_config(ipv4_address=node.address)}
             ),
         )
+        for network in more:
+            address = self._addresses[node.name, network]
+            client.connect_container_to_network(container, self._network(network), ipv4_address=address)
         put_files(container, self._files(node, image), private=_KEY_FILE)
         client.start(container)
         forming.await_file(node, f"{OWN_FOLDER}/booted", "the end of its boot script")
@@ -134,26 +158,34 @@ class DockerPool(Pool):
         node.host.close()
         if node is self.submit_node:
             self.access_point.host.close()
-        labels.remove_container(self._container(node.name))
+        labels.remove_container(self._named(node.name))
         self._settings[node.roles[0]] = NodeSettings(spec, self._change, node.roles[0])
 
     def _hold_small_disks(self) -> None:
         """A tmpfs volume is emptied when its last container dies, so one more container mounts them all."""
-        small = [m for node in self.nodes for m in self._mounts(node) if "DriverConfig" in m["VolumeOptions"]]
+        small = {v.name: v for place in self.topology for v in place.volumes if v.megabytes}
         if small:
-            mounts = [{**mount, "Target": f"/mnt/{index}"} for index, mount in enumerate(small)]
+            mounts = [self._mount(replace(volume, folder=f"/mnt/{name}")) for name, volume in small.items()]
             client = engine()
             holder = client.create_container(
                 self._image.name,
-                name=self._container("disks"),
+                name=self._named("disks"),
                 entrypoint=["sleep", "infinity"],
                 labels=self._labels,
                 host_config=client.create_host_config(network_mode="none", mounts=mounts),
             )
             client.start(holder["Id"])
 
+    def _make_networks(self) -> None:
+        for network in dict.fromkeys(name for place in self.topology for name in place.networks):
+            subnet = create_network(self._network(network), self._labels, internal=self._internal)
+            for index, node in enumerate(self.nodes):
+                self._addresses[node.name, network] = str(subnet[10 + index])
+        for node in self.nodes:
+            node.address = self.address_of(node, seen_from=node)
+
     def bring_up(self) -> None:
-        manager = self.nodes[0]
+        manager = self.with_role(Role.MANAGER)[0]
 
         def start(node: Node) -> None:
             self.start_node(node, self._image)
@@ -164,16 +196,15 @@ class DockerPool(Pool):
 
         self.clock.epoch = int(time.time())
         try:
-            subnet = create_network(self._network, self._labels, internal=self._internal)
-            for index, node in enumerate(self.nodes):
-                node.address = str(subnet[10 + index])
+            self._make_networks()
             self._hold_small_disks()
             each(start, self.nodes)
         except ENGINE_ERRORS as error:
             raise PoolError(f"Docker couldn't start the pool: {explain(error)}") from None
         # A daemon whose first report finds no collector stays unknown until its next one.
         forming.await_daemon(manager, "COLLECTOR")
-        each(lambda node: node.host.perform(node.host.start_condor()), self.nodes[1:])
+        others = [node for node in self.nodes if node is not manager]
+        each(lambda node: node.host.perform(node.host.start_condor()), others)
 
     def teardown(self) -> list[str]:
         self.disconnect()

@@ -1,10 +1,11 @@
 """A manager and an access point in Docker, which existing execute nodes join through published ports."""
 
-from chaos.model.case import Role
 from chaos.model.errors import PoolError
+from chaos.model.topology import Role, Topology
 from chaos.pool.live import Node
 from chaos.pool.settings import DOMAIN, NodeSettings
 from chaos.providers.docker.image import Image
+from chaos.providers.docker.layout import lay_out
 from chaos.providers.docker.pool import DockerPool
 from chaos.providers.existing.pool import ExistingPool
 from chaos.providers.existing.reach import Remote
@@ -49,8 +50,8 @@ class _Published(DockerPool):
             for role, port in ports.items()
         }
         spec = spec.model_copy(update={"config": spec.config.model_copy(update=config)})
-        super().__init__(spec, image, tag, change, keep=keep)
-        self.nodes = [node for node in self.nodes if Role.EXECUTE not in node.roles]
+        places = tuple(place for place in lay_out(spec, change) if Role.EXECUTE not in place.roles)
+        super().__init__(spec, image, tag, change, keep=keep, topology=Topology(places))
 
     def _ports(self, node: Node) -> dict[int, tuple[str, int]]:
         join = self._join
@@ -71,6 +72,11 @@ class JoinedPool(ExistingPool):
             for item in self._docker.overrides
             if item.role is not Role.EXECUTE or "timers" in item.reason
         )
+
+    @property
+    def topology(self) -> Topology:
+        hosts = (place for place in super().topology if place.name in self._remotes)
+        return Topology((*self._docker.topology, *hosts))
 
     def _open_access_point(self) -> None:
         self._docker.bring_up()
