@@ -30,7 +30,7 @@ MOVED = {
     "chaos.checks.dedicated_claims": "chaos.checks.rules.dedicated_claims",
     "chaos.checks.lag": "chaos.checks.rules.lag",
     "chaos.checks.job_stories": "chaos.checks.account.stories",
-    "chaos.logs.catalogue:known_bug": "chaos.checks.known_bugs",
+    "chaos.logs.catalogue:known_bug": "chaos.model.known_bugs",
     "chaos.checks.recognition": "chaos.checks.known_bugs",
     "chaos.engine.comparison": "chaos.workflows.compare",
     "chaos.engine.repeats": "chaos.workflows.repeats",

@@ -171,7 +171,7 @@ UNEXPLAINED_BYTES = _doubt("events/unexplained_bytes", "An event log has text th
 TORN_EVENT = _doubt("events/torn_event", "An event breaks off.", _DAMAGE)
 CUT_EVENT = _doubt("events/cut_event", "The last event of a log is cut short.", _DAMAGE)
 
-NODE_RAN_TWICE = _error("dag/node_ran_twice", "A DAG node was submitted again, with no retry to explain it.",
+NODE_RAN_TWICE = _error("dag/node_ran_twice", "A DAG node was submitted again, though it hadn't failed.",
                         "Its work was done twice. The dagman.out shows whether DAGMan began anew instead of "
                         "recovering.", timing=False)
 NODES_FAILED = _error("dag/nodes_failed", "Nodes failed, and DAGMan's status hides that.",

@@ -10,6 +10,7 @@ from chaos.logs.lines import text_of
 from chaos.logs.messages import Message, holding
 from chaos.logs.stamps import Stamp
 from chaos.logs.witness import Witness
+from chaos.model.known_bugs import known_bug
 
 LOG_FILES = {"schedd": "SchedLog", "startd": "StartLog", "procd": "ProcLog", "shared_port": "SharedPortLog"}
 LOG_FILES |= {
@@ -76,7 +77,6 @@ class Hit:
     job: str | None = None
     detail: str = ""
     known_bug: str | None = None
-    """Filled in by checks/known_bugs.py."""
 
 
 class DaemonLog:
@@ -159,7 +159,8 @@ class DaemonLog:
         crash = self.hits[-1] if self.hits else None
         dumping = crash and crash.entry.code == "crash" and message.line - crash.line <= _MOST_FRAMES
         if crash and dumping and not crash.detail and (function := function_of(message.text)):
-            self.hits[-1] = replace(crash, detail=f"in {function}")
+            bug = known_bug("crash", function.encode())
+            self.hits[-1] = replace(crash, detail=f"in {function}", known_bug=bug)
 
     def _witness(self, job: str, source: str, message: Message) -> None:
         self.gone.append(Witness(job, source, message.stamp, self.file, message.line, message.text[:300]))
@@ -176,8 +177,8 @@ class DaemonLog:
         if job is None and pid is None and daemon == "shadow" and writer != "shadow":
             job = self._job
         text = message.text[:_SHOWN]
-        detail = found.get("detail", "").strip()
-        hit = Hit(entry, self.file, message.line, text, stamp, writer, daemon, pid, signal, job, detail)
+        detail, bug = found.get("detail", "").strip(), known_bug(entry.code, text, writer)
+        hit = Hit(entry, self.file, message.line, text, stamp, writer, daemon, pid, signal, job, detail, bug)
         if b"Stack dump for" in text and self.hits:
             caught = self.hits[-1]
             if caught.entry is entry and b"Caught signal" in caught.text and hit.line - caught.line <= 2:

@@ -16,6 +16,10 @@ class PoolError(ChaosError):
     """The pool or a node didn't do as asked, so the case can't tell anything."""
 
 
+class ProbeFailed(ChaosError):
+    """A check asked for what a probe couldn't tell, so the case is inconclusive."""
+
+
 class Unsupported(ChaosError):
     """This pool can't host the case, which is skipped."""
 

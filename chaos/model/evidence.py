@@ -6,7 +6,7 @@ from pathlib import Path
 
 from chaos.model import stored
 from chaos.model.case import EVIDENCE_FORMAT, CaseRecord, Entry, NodeRecord, Role
-from chaos.model.errors import InputError
+from chaos.model.errors import InputError, ProbeFailed
 from chaos.model.excuses import Effect, Excuse
 from chaos.model.job_id import JobId
 from chaos.model.migrations import case_of_format_1
@@ -39,7 +39,7 @@ def load_case(folder: Path) -> CaseRecord:
 
 def _require_job_ads(ads: tuple[Ad, ...] | None, path: Path) -> None:
     for number, ad in enumerate(ads or (), 1):
-        for name in ("ClusterId", "ProcId", "JobStatus"):
+        for name in ("ClusterId", "ProcId"):
             if type(ad.get(name)) is not int:
                 raise InputError(f"{path}: job ad {number} has no {name}. Use an intact copy.")
 
@@ -92,12 +92,16 @@ class Evidence:
         """The node's effective configuration, with names in upper case."""
         return stored.load_optional(config_file(self.folder, node), dict[str, str]) or {}
 
-    def probed(self, name: str) -> Mapping[str, str]:
-        """By node, what the probe of this name printed at the end of the case."""
-        states = self.after.nodes if self.after else {}
-        told = {node: state.probes[name] for node, state in states.items() if name in state.probes}
+    def probed(self, name: str, *, before: bool = False) -> Mapping[str, str]:
+        """By node, what the probe of this name printed at the end of the case, or with `before` at its start.
+
+        Raises ProbeFailed unless it worked on each of its nodes, so that a check can't pass without it.
+        """
+        snapshot = self.before if before else self.after
+        told = snapshot.probes.get(name, {}) if snapshot else {}
         if not told or None in told.values():
-            raise InputError(f"the probe {name!r} {'failed on a node' if told else 'was never run'}")
+            why = snapshot.failures.get(f"probe {name}") if snapshot else None
+            raise ProbeFailed(f"The probe {name!r} gave no answer: {why or 'it was never run'}")
         return {node: text for node, text in told.items() if text is not None}
 
     def history(self) -> list[Entry]:

@@ -74,10 +74,6 @@ class NodeState:
     processes: tuple[Process, ...] | None = None
     scratch: tuple[Scratch, ...] | None = None
     belongings: tuple[Belonging, ...] | None = None
-    probes: Mapping[str, str | None] = field(default_factory=dict)
-    """What each of the experiment's own probes printed."""
-    watched: Mapping[str, tuple[str, ...] | None] = field(default_factory=dict)
-    """The entries of each folder in which nothing may be left."""
 
 
 @dataclass(frozen=True)
@@ -89,3 +85,7 @@ class Snapshot:
     nodes: Mapping[str, NodeState] = field(default_factory=dict)
     failures: Mapping[str, str] = field(default_factory=dict)
     """Why a probe failed, under `queue`, `slots` or a node's name."""
+    probes: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict)
+    """By name and node, what each of the experiment's own probes printed."""
+    watched: Mapping[str, Mapping[str, tuple[str, ...] | None]] = field(default_factory=dict)
+    """By folder and node, what is in each folder in which nothing may be left."""

@@ -71,7 +71,7 @@ def test_a_run_after_the_end_is_no_matter_of_timing(tmp_path):
         ((0, 9), (ad(1),), [("history_disagrees", "error")]),
         ((0, 9), (ad(1, JobStatus=3),), []),
         ((0, 5, 9), (ad(1, JobStatus=3),), [("repeated_end", "note")]),
-        ((0, 5), (), [("not_in_history", "warning")]),
+        ((0, 5), (), [("not_in_history", "doubt")]),
     ],
 )
 def test_the_history_must_agree(judge, codes, history, expected):

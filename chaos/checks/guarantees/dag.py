@@ -1,6 +1,7 @@
 """Parents finish before children, no node runs twice or is forgotten, and DAGMan ends."""
 
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 
 from chaos.checks import codes
 from chaos.checks.account import Account, DagNode, Job, Why
@@ -47,7 +48,7 @@ def _dag(account: Account, submission: Submission, dag: DagRecord) -> Iterator[F
             yield from _unended(run, submission, log.dagman, _disturbed(run, jobs, job))
     dagmans = dagman_logs(run, submission)
     for node in nodes:
-        yield from _once(node, dagmans.get(node.dagman), jobs.get(f"{node.dagman}.0"))
+        yield from _once(node, dagmans.get(node.dagman))
     if dag.nodes and (unread := run.read(dag.nodes_log).unread):
         yield codes.NO_NODES_LOG(f"{dag.nodes_log} can't be read ({unread}).")
     elif dag.nodes:
@@ -109,21 +110,22 @@ def _unended(run: RunLogs, submission: Submission, dagman: DagmanLog, disturbed:
     yield dag_rules.unended(dagman, because, certain=expired)
 
 
-def _once(node: DagNode, dagman: DagmanLog | None, own: Job | None) -> Iterator[Finding]:
-    """A try may be followed only if it failed, and then by a retry or by a later run of DAGMan."""
-    allowed = (dagman.retries[node.name] if dagman else 0) + (len(own.runs) - 1 if own and own.runs else 0)
-    for number, (earlier, later) in enumerate(zip(node.tries, node.tries[1:], strict=False), 1):
+def _once(node: DagNode, dagman: DagmanLog | None) -> Iterator[Finding]:
+    """A try may be followed by another only once it has failed."""
+    for number, (earlier, later) in enumerate(pairwise(node.tries), 1):
+        first, second = earlier[0], later[0]
         # After a rescue, DAGMan's log no longer has the POST script that may have failed a user's node.
         retried = not node.submission.tasks and bool(dagman and dagman.retries[node.name] >= number)
-        done = node.try_succeeded(earlier) and not (retried and earlier[0].id.cluster not in node.scripts)
-        if done or (dagman and number > allowed):
-            how = "had succeeded" if done else "was not to be retried"
-            name = shown(node.name.encode())
-            summary = f"Node {name} ran again as job {later[0].name}, though job {earlier[0].name} {how}."
-            shown_events = ((job, one) for job in (earlier[0], later[0]) for one in job.life.events[-1:])
-            yield codes.NODE_RAN_TWICE(
-                summary, job=later[0].name, proofs=[job.proof(one.event) for job, one in shown_events]
-            )
+        done = node.try_succeeded(earlier) and not (retried and first.id.cluster not in node.scripts)
+        ends, submits = first.life.of(Code.TERMINATED)[:1], second.life.of(Code.SUBMIT)[:1]
+        if done or any(end.event.line > submit.event.line for end in ends for submit in submits):
+            name, how = shown(node.name.encode()), "succeeded" if done else "hadn't ended"
+            summary = f"Node {name} ran again as job {second.name}, though job {first.name} {how}."
+            proofs = [
+                *(first.proof(one.event) for one in ends),
+                *(second.proof(one.event) for one in submits),
+            ]
+            yield codes.NODE_RAN_TWICE(summary, job=second.name, proofs=proofs)
             return
 
 

@@ -36,6 +36,7 @@ def _submission(run: RunLogs, submission: Submission) -> Iterator[Finding]:
             yield codes.NO_EVENT_LOG(f"The event log {name} {why}.")
             continue
         yield from _legal(run, log)
+        yield from _submitted(run, submission, log)
         yield from _ended(run, submission, log)
         yield from _all_there(run, submission, log)
         for job in log.ledger.jobs.values():
@@ -55,14 +56,20 @@ def _legal(run: RunLogs, log: Log) -> Iterator[Finding]:
     yield from event_rules.oddities(log, oddities)
     if not any(run.may_lose_events(None, None, stamp_of(one.last)) for one, _ in log.ledger.unmaterialized()):
         yield from event_rules.unmaterialized(log)
-    for job in log.ledger.jobs.values():
+
+
+def _submitted(run: RunLogs, submission: Submission, log: Log) -> Iterator[Finding]:
+    erased = run.before_rescue(submission) if log.file.endswith(".nodes.log") else {}
+    for job in (job for job in log.ledger.jobs.values() if job.submit is None and job.id not in erased):
+        cluster, proc = job.ids
+        if proc in (CLUSTER, NOOP_PROC) or (proc and _parallel(run, submission, log, cluster)):
+            continue
         # A schedd that is killed just after it has taken a job never logs that.
         queued = run.history.get(job.id, {}).get("QDate", 0)
-        subject = Subject(queued, queued, access_point=run.access_point.name, daemon="schedd")
-        lost = run.may_lose_events(job.id, None, stamp_of(job.last)) or run.tickets.find(
-            Effect.RESTART, subject
-        )
-        if job.submit is None and job.ids[1] not in (CLUSTER, NOOP_PROC) and not lost:
+        killed = Subject(queued, queued, access_point=run.access_point.name, daemon="schedd")
+        if not (
+            run.may_lose_events(job.id, None, stamp_of(job.last)) or run.tickets.find(Effect.RESTART, killed)
+        ):
             summary = f"Job {job.id} has no submit event in {log.file}."
             yield codes.SUBMIT_LOST(summary, job=job.id, proofs=[proof(log.file, job.line, job.last)])
 

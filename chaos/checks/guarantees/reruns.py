@@ -8,7 +8,6 @@ from itertools import combinations
 from chaos.checks import codes
 from chaos.checks.account import Account, Cause, Job, Run, Why
 from chaos.checks.rules.proofs import shown
-from chaos.checks.rules.tickets import Tickets
 from chaos.logs.job_life import gist
 from chaos.model.case import Attempt, Promise
 from chaos.model.events import Code
@@ -94,19 +93,25 @@ def _together(first: Attempt, second: Attempt) -> tuple[float, float]:
 
 
 def _overlaps(account: Account) -> Iterator[Finding]:
-    tasks, tickets = defaultdict(list), Tickets(account.evidence.case.faults)
-    for job in account.jobs:
-        for run, records in job.records.items():
-            for record in records:
-                tasks[job.submission.name, record.task].append((record, job, run))
+    """The tries of one DAG node are one task, whatever their clusters."""
+    runs = {
+        id(one): (job, run) for job in account.jobs for run, records in job.records.items() for one in records
+    }
+    tasks = defaultdict(list)
+    for record in (record for record in account.evidence.case.attempts if record.alive):
+        owner = runs[id(record)][0].submission.name if id(record) in runs else record.job
+        tasks[owner, record.task].append(record)
     for (_, task), copies in tasks.items():
-        for (first, job, run), (second, _, _) in combinations(
-            sorted(copies, key=lambda one: one[0].alive), 2
-        ):
+        for first, second in combinations(sorted(copies, key=lambda one: one.alive), 2):
             seconds, since = _together(first, second)
-            # It is the earlier copy that a fault must have cut off, before the later one began.
-            subject = replace(job.subject(run), first=first.alive[0][0] - LOG_RESOLUTION, last=since)
-            if seconds > _OVERLAP_SLACK and not tickets.find(Effect.OVERLAP, replace(subject, shown=since)):
+            if seconds > _OVERLAP_SLACK and not (
+                id(first) in runs and _cut_off(account, *runs[id(first)], since)
+            ):
                 nodes = f"{first.node} and {second.node}"
-                summary = f"job {job.name} ({task}) ran on {nodes} at once for {seconds:.0f} s."
-                yield codes.RAN_TWICE_AT_ONCE(summary, job=job.name, time=since)
+                summary = f"job {first.job} ({task}) ran on {nodes} at once for {seconds:.0f} s."
+                yield codes.RAN_TWICE_AT_ONCE(summary, job=first.job, time=since)
+
+
+def _cut_off(account: Account, job: Job, run: Run, since: float) -> bool:
+    """Whether a fault cut the earlier copy off, shortly before both were alive."""
+    return bool(account.logs.tickets.find(Effect.OVERLAP, replace(job.subject(run), last=since, shown=since)))

@@ -6,17 +6,13 @@ from collections.abc import Callable
 from chaos.checks.rules.dedicated_claims import deadlocked, missed_check
 from chaos.checks.rules.run_logs import RunLogs
 from chaos.logs.daemon import Hit
-from chaos.logs.job_life import failure_of
-from chaos.model.events import Code
 from chaos.model.excuses import Effect
 from chaos.model.findings import Finding
 from chaos.model.job_id import cluster_of
+from chaos.model.known_bugs import NO_ADDRESS, SECOND_PROCD
 from chaos.model.snapshot import PARALLEL_UNIVERSE, Ad, JobStatus, NodeState
 
 Sign = Callable[[RunLogs, Finding], bool]
-NO_ADDRESS = rb"Failed to insert MyAddress"
-SECOND_PROCD = rb"with status 256"
-"""Another procd has replaced its pipe."""
 _PART_ALLOCATED = re.compile(rb"couldn't find machine .*\n.*creating Allocations for reconnected job")
 
 
@@ -79,7 +75,9 @@ def left_off_the_runnable_list(run: RunLogs, finding: Finding) -> bool:
 def reconnected_in_part(run: RunLogs, finding: Finding) -> bool:
     """The schedd then reads past the end of a list, so where it dies is chance."""
     return (
-        not finding.known_bug and finding.daemon == "schedd" and bool(_PART_ALLOCATED.search(run.sched_log))
+        not finding.known_bug
+        and finding.daemon in (None, "schedd")
+        and bool(_PART_ALLOCATED.search(run.sched_log))
     )
 
 
@@ -95,9 +93,20 @@ def procds_collided(run: RunLogs, finding: Finding) -> bool:
 
 
 def rank_evicted(run: RunLogs, finding: Finding) -> bool:
-    logs = (one.event_log for one in run.evidence.case.submissions if one.cluster == cluster_of(finding.job))
-    ends = (event for log in logs for event, _ in run.events(log) if event.code == Code.NODE_TERMINATED)
-    return any(failure_of(event) in ("signal 15", "signal 9") for event in ends)
+    """A starter of the parallel job ended its rank."""
+    if run.history.get(str(finding.job), {}).get("JobUniverse") != PARALLEL_UNIVERSE:
+        return False
+    job = rb"PARALLEL universe job with ID: %d\." % (cluster_of(finding.job) or 0)
+    evicted = re.compile(
+        job + rb"(?:(?!STARTING UP).)*?Process exited, pid=\d+, signal=(?:15|9)\b", re.DOTALL
+    )
+    logs = (
+        (node, log)
+        for node in run.evidence.case.nodes
+        for log in run.daemon_logs(node)
+        if log.activity and log.activity.spawns
+    )
+    return any(evicted.search(run.text(node.name, log.file.rpartition("/")[2])) for node, log in logs)
 
 
 def release_failed(run: RunLogs, _: Finding) -> bool:
@@ -121,8 +130,12 @@ def surplus_dynamic_slot(run: RunLogs, finding: Finding) -> bool:
     return parallel and bool(kept) and all(ad.get("DynamicSlot") for ad in kept)
 
 
-def in_sched_log(text: bytes) -> Sign:
-    return lambda run, _: text in run.sched_log
+def claim_id_missing(run: RunLogs, _: Finding) -> bool:
+    return b"because claimid is missing" in run.sched_log
+
+
+def machine_not_found(run: RunLogs, _: Finding) -> bool:
+    return b"couldn't find machine" in run.sched_log
 
 
 def _on_its_node(run: RunLogs, finding: Finding) -> list[Hit]:
@@ -151,8 +164,8 @@ def child_escaped(run: RunLogs, finding: Finding) -> bool:
     return children and accounts == {"nobody"} and not procd_replaced(run, finding)
 
 
-def event_not_written_for_a_dag(run: RunLogs, _: Finding) -> bool:
-    return any(one.dag for one in run.evidence.case.submissions) and bool(_hits(run, "event_not_written"))
+def event_not_written(run: RunLogs, _: Finding) -> bool:
+    return bool(_hits(run, "event_not_written"))
 
 
 def shadow_gone_while_suspended(run: RunLogs, _: Finding) -> bool:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from chaos.checks.known_bugs import bug_of
 from chaos.checks.rules.identity import cause, identity
 from chaos.checks.rules.proofs import MOST_PROOFS, proof, shown
 from chaos.logs.catalogue import BY_CODE
@@ -32,7 +31,7 @@ def crash_loops(hits: Iterable[Hit]) -> Iterator[Hit]:
             if not (seen and hit.entry.code == "crash" != seen[-1].entry.code and hit.pid == seen[-1].pid):
                 seen.append(hit)
     loops: dict[str | None, list[Hit]] = defaultdict(list)
-    bugs = {hit.daemon: bug for seen in deaths.values() for hit in seen if (bug := bug_of(hit))}
+    bugs = {hit.daemon: hit.known_bug for seen in deaths.values() for hit in seen if hit.known_bug}
     for (daemon, _), seen in deaths.items():
         loops[daemon] = max(loops[daemon], *_streaks(seen), key=len)
     for daemon, loop in loops.items():
@@ -55,7 +54,6 @@ def _streaks(deaths: list[Hit]) -> list[list[Hit]]:
 
 def _with_causes(hits: list[Hit]) -> Iterator[Hit]:
     """A parent's report of a death names the bug that the child died of."""
-    hits = [replace(hit, known_bug=hit.known_bug or bug_of(hit)) for hit in hits]
     bugs = {(h.daemon, h.pid): h.known_bug for h in hits if h.entry.code in _FATAL and h.pid and h.known_bug}
     for hit in hits:
         unnamed = (hit.entry.death or hit.signal) and not hit.known_bug and hit.writer != hit.daemon

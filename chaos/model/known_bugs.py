@@ -1,0 +1,88 @@
+"""The table of known bugs, each with the evidence of its cause. A name never changes a verdict."""
+
+import re
+from typing import NamedTuple
+
+
+class Bug(NamedTuple):
+    name: str
+    codes: tuple[str, ...]
+    cause: bytes | str
+    """A pattern in the daemon's own message, or the function of checks/rules/bug_signs.py that finds it."""
+
+
+NO_ADDRESS = b"Failed to insert MyAddress"
+SECOND_PROCD = b"with status 256"
+"""Another procd has replaced its pipe."""
+_ORPHAN = ("ran_twice_at_once", "process_left")
+_CRASH = ("crash", "daemon_killed", "crash_loop")
+_PROCD = ("procd_family_lost", "procd_register_failed", "procd_failed")
+_NO_SHADOW = ("running_without_shadow",)
+_SECOND_RUN = ("ran_twice_at_once", "rerun", "unexplained_rerun", "lost_to_upgrade")
+_LOST_EVENT = ("no_events", "no_end", "lost_end", "waits_for_gone_job", "run_not_logged", "submit_lost")
+_TWO_PROCDS = "known_bugs/multi_startd_procd"
+_NO_ADDRESS = "known_bugs/shadow_without_address"
+_LOST_FAMILY = "known_bugs/suspend_lost_family"
+_DAG_LOST_EVENT = "known_bugs/dag_lost_event"
+
+# ruff: noqa: E501
+# fmt: off
+BUGS = (
+    Bug("known_bugs/parallel_reconnect_assert", ("assertion",), rb"allocations->insert|\(success\).*dedicated_scheduler"),
+    Bug("known_bugs/parallel_missing_node", ("assertion",), rb"all_matches->insert|\(success1\).*dedicated_scheduler"),
+    Bug("known_bugs/v23/starter_exit_in_transfer", ("assertion",), rb"\(daemonCore\).*file_transfer"),
+    Bug(_NO_ADDRESS, ("assertion",), rb"\(job_updater\).*baseshadow|\(mysocket\).*file_transfer"),
+    Bug(_NO_ADDRESS, ("exception",), NO_ADDRESS),
+    Bug("known_bugs/parallel_missing_proc", ("crash",), b"DedicatedScheduler::spawnJobs"),
+    Bug("races/duplicate_claim", ("crash",), b"Scheduler::makeReconnectRecords"),
+    Bug("races/reconnect_to_removed_job", ("crash",), b"DedicatedScheduler::checkReconnectQueue"),
+    Bug("known_bugs/master_orphans_job", ("crash",), b"ProcFamilyClient::"),
+    Bug("known_bugs/history_crash_loop", ("exception",), rb"\(File exists\) opening per-job history file"),
+    Bug("races/queue_cut_short", ("job_queue_cut_short",), b""),
+    Bug("known_bugs/parallel_rank_session", ("reconnect_refused",), b""),
+    Bug("known_bugs/parallel_lost_starter", ("parallel_shadow_assertion",), b""),
+    Bug("known_bugs/reconnect_loses_output", ("output_refused",), b""),
+    Bug(_TWO_PROCDS, ("procd_register_failed",), b""),
+    Bug(_TWO_PROCDS, ("procd_died",), SECOND_PROCD),
+    Bug(_LOST_FAMILY, ("procd_family_lost",), b""),
+    Bug(_LOST_FAMILY, ("exception",), b"Fatal error getting process info for the starter"),
+    Bug(_DAG_LOST_EVENT, ("event_not_written", "dag_lost_track"), b""),
+    Bug(_DAG_LOST_EVENT, ("assertion",), b"_queuedNodeJobProcs >= 0"),
+    Bug(_TWO_PROCDS, (*_PROCD, *_CRASH, "exception", "daemon_exit", "daemon_duplicated", "unexplained_start"), "procds_collided"),
+    Bug("known_bugs/master_orphans_job", _ORPHAN, "starter_lost_its_procd"),
+    Bug("known_bugs/escaped_child", ("process_left",), "child_escaped"),
+    Bug(_LOST_FAMILY, ("stopped_process_left",), "procd_replaced"),
+    Bug("known_bugs/v25/reconnect_match_dropped", _SECOND_RUN, "match_dropped"),
+    Bug("known_bugs/v25/parallel_idle_after_restart", ("stuck", *_NO_SHADOW), "idle_since_restart"),
+    Bug("known_bugs/parallel_missing_proc", _CRASH, "reconnected_in_part"),
+    Bug(_NO_ADDRESS, ("shadow_killed",), "shadow_had_no_address"),
+    Bug("known_bugs/parallel_fast_restart", _NO_SHADOW, "claim_id_missing"),
+    Bug("known_bugs/parallel_missing_node", _NO_SHADOW, "machine_not_found"),
+    Bug("known_bugs/suspended_without_shadow", ("suspended_without_shadow",), "shadow_gone_while_suspended"),
+    Bug("known_bugs/parallel_evicted_rank", ("failed", "wrong_output"), "rank_evicted"),
+    Bug("known_bugs/parallel_spool_left", ("scratch_left",), "later_procs_spooled"),
+    Bug("known_bugs/parallel_claim_kept", ("claim_held",), "release_failed"),
+    Bug("races/release_deadlock", ("claim_held",), "release_deadlock"),
+    Bug("races/claim_check_missed", ("claim_held",), "claim_check_missed"),
+    Bug("races/surplus_dynamic_slot", ("claim_held",), "surplus_dynamic_slot"),
+    Bug(_DAG_LOST_EVENT, _LOST_EVENT, "event_not_written"),
+    Bug(_LOST_FAMILY, ("stuck",), "left_suspended"),
+    Bug("known_bugs/removal_ignored", ("stuck",), "removal_put_off"),
+    Bug("races/stale_runnable_list", ("stuck",), "left_off_the_runnable_list"),
+    Bug("windows/abandoned_profile", ("profile_abandoned", "hive_unload_failed", "profile_delete_failed"), "profile_held"),
+    Bug("windows/killed_starter_profile", ("profile_abandoned", "profile_inherited"), "starter_cut_off"),
+)
+"""The first that fits decides. What a run's evidence shows goes before what one message says."""
+# fmt: on
+
+
+def known_bug(code: str, line: bytes, writer: str | None = None) -> str | None:
+    """The bug that this message shows. For a crash, `line` is the function in which it happened."""
+    if (code, writer) == ("procd_register_failed", "starter"):
+        code = "procd_family_lost"  # the startd could register this starter, so the procd has changed since
+    said = (
+        bug
+        for bug in BUGS
+        if code in bug.codes and isinstance(bug.cause, bytes) and re.search(bug.cause, line)
+    )
+    return next((bug.name for bug in said), None)
