@@ -8,14 +8,17 @@ from chaos.hosts.base import CALL_SECONDS
 from chaos.hosts.linux import LinuxHost
 from chaos.logs.secrets import redact, redact_text
 from chaos.model.errors import PoolError
-from chaos.model.snapshot import Ad
+from chaos.model.job_id import SCHEDD
+from chaos.model.snapshot import Ad, JobStatus
 from chaos.transports.base import Result, StreamingTransport
 
 # Named one by one, because whole ads hold claim ids.
 _JOB = """ClusterId ProcId Owner JobStatus JobUniverse ChaosGated DAGManJobId DAGNodeName
     RemoteHost RemoteHosts LastRemoteHost HoldReason HoldReasonCode LastJobLeaseRenewal JobLeaseDuration
     EnteredCurrentStatus QDate NumJobStarts NumShadowStarts ExitCode ExitBySignal ExitSignal
-    JobCurrentStartDate LastRejMatchReason TransferringInput TransferringOutput""".split()  # noqa: SIM905
+    JobCurrentStartDate LastRejMatchReason TransferringInput TransferringOutput
+    JobSuccessExitCode DAGManNodesLog LeaveJobInQueue Iwd CheckpointNumber
+    JobLastCheckpointTime""".split()  # noqa: SIM905
 _ACCOUNTING = """CompletionDate JobStartDate RemoteWallClockTime CommittedTime
     CumulativeSuspensionTime CommittedSuspensionTime TotalSuspensions ActivationDuration
     ActivationExecutionDuration ActivationSetupDuration ActivationTeardownDuration NumJobReconnects
@@ -24,10 +27,9 @@ _SLOT = """Name Machine State Activity Cpus Memory PartitionableSlot DynamicSlot
     RemoteUser ClientMachine Draining DaemonStartTime OpSys""".split()  # noqa: SIM905
 
 
-def _redacted(ads: Sequence[Ad]) -> tuple[Ad, ...]:
+def _redacted(ad: Ad) -> Ad:
     """A reason may quote a URL with its password."""
-    reasons = ("HoldReason", "RemoveReason")
-    return tuple({**ad, **{key: redact_text(str(ad[key])) for key in reasons if key in ad}} for ad in ads)
+    return {**ad, **{key: redact_text(str(ad[key])) for key in ("HoldReason", "RemoveReason") if key in ad}}
 
 
 class Rejected(PoolError):
@@ -48,10 +50,14 @@ class AccessPoint:
         )
 
     def queue(self, constraint: str | None = None) -> tuple[Ad, ...]:
-        return _redacted(self.host.ask("queue", constraint=constraint or self.ours, attributes=_JOB))
+        return self._jobs("queue", constraint or self.ours, _JOB)
 
     def history(self) -> tuple[Ad, ...]:
-        return _redacted(self.host.ask("history", constraint=self.ours, attributes=_JOB + _ACCOUNTING))
+        return self._jobs("history", self.ours, _JOB + _ACCOUNTING)
+
+    def _jobs(self, source: str, constraint: str, attributes: Sequence[str]) -> tuple[Ad, ...]:
+        ads = self.host.ask(source, constraint=constraint, attributes=attributes)
+        return tuple({**_redacted(ad), SCHEDD: self.host.name} for ad in ads)
 
     def slots(self, machines: Sequence[str], *, direct: bool = False) -> tuple[Ad, ...]:
         """`direct` asks each startd that the collector lists, since the collector's ads may be stale."""
@@ -79,28 +85,38 @@ class AccessPoint:
         """Run `condor_hold`, `condor_rm` or the like on jobs, or on whole clusters, if they are ours."""
         return self.tool([tool, "-constraint", self.among(jobs)])
 
+    def let_go(self, jobs: Sequence[str]) -> None:
+        """Completed jobs that asked to stay in the queue leave it when the schedd next evaluates policy."""
+        completed = f"{self.among(jobs)} && JobStatus == {JobStatus.COMPLETED:d}"
+        self.host.ask("edit", constraint=completed, attribute="LeaveJobInQueue", value="false")
+
     def among(self, jobs: Sequence[str]) -> str:
         ids = [[int(part) for part in job.split(".")] for job in jobs]
         tests = [f"ClusterId == {id_[0]}" + (f" && ProcId == {id_[1]}" if id_[1:] else "") for id_ in ids]
         return f"{self.ours} && ({' || '.join(tests) or 'false'})"
 
-    def submit(self, folder: str, file: str, append: Sequence[str] = ()) -> tuple[int, int]:
-        """Returns the first cluster and the number of jobs."""
+    def submit(self, folder: str, file: str, append: Sequence[str] = ()) -> tuple[tuple[int, int], ...]:
+        """Returns each cluster with its number of jobs."""
         options = [word for command in append for word in ("-append", command)]
         said = self._accepted(["condor_submit", *options, f"./{file}"], folder)
         clusters = re.findall(r"(\d+) job\(s\) submitted to cluster (\d+)", said)
         if not clusters:
             raise Rejected(f"{file} queued no job: {said.strip()[-400:]}")
-        return int(clusters[0][1]), sum(int(count) for count, _ in clusters)
+        return tuple((int(cluster), int(count)) for count, cluster in clusters)
 
     def submit_dag(self, folder: str, file: str, tag: str) -> int:
-        said = self._accepted(["condor_submit_dag", "-batch-name", batch_name(tag), f"./{file}"], folder)
+        # DAGMan inherits these settings and hands them on, so they mark every job at any depth.
+        # The list is spelled out, because the tools hang on a variable that refers to its own setting.
+        listed = self.tool(["condor_config_val", "SYSTEM_SUBMIT_ATTRS"]).text.strip()
+        marks = [f"_CONDOR_SYSTEM_SUBMIT_ATTRS={listed} ChaosTag", f"_CONDOR_ChaosTag={quote(tag)}"]
+        argv = ["condor_submit_dag", "-batch-name", batch_name(tag), f"./{file}"]
+        said = self._accepted(argv, folder, marks)
         if not (match := re.search(r"submitted to cluster (\d+)", said)):
             raise Rejected(f"{file} queued no job: {said.strip()[-400:]}")
         return int(match[1])
 
-    def _accepted(self, argv: list[str], folder: str) -> str:
-        result = self.tool(argv, cwd=folder, timeout=300)
+    def _accepted(self, argv: list[str], folder: str, environment: Sequence[str] = ()) -> str:
+        result = self.tool(["env", *environment, *argv], cwd=folder, timeout=300)
         if result.status != 0:
             said = " ".join(redact(result.stderr + result.stdout).decode().split())[:800]
             unreachable = re.search(

@@ -74,7 +74,7 @@ def collect_job_files(pool: Pool, submitted: Submitted, folder: Path) -> list[Pa
     """Logs whole and the ends of outputs. A user's own input stays out: it may hold secrets."""
     ours, host, spans = bool(submitted.record.tasks), pool.access_point.host, []
     for file in host.list_files(submitted.folder):
-        whole = _WHOLE.fullmatch(file.name)
+        whole = _WHOLE.fullmatch(file.name) or file.name == submitted.bundle.scripts_log
         if (file.name in submitted.bundle.files and not (ours and whole)) or not (file.size or whole):
             continue
         tail = _OUTPUT_TAIL if ours and file.name.endswith(".out") else _OWN_OUTPUT_TAIL

@@ -59,17 +59,27 @@ def submit(pool: Pool, workload: Workload, name: str) -> Submitted:
     place, file = posixpath.split(f"{folder}/{bundle.main}")
     kept, dag = f"jobs/{name}", None
     if workload.kind == "dag":
-        cluster, procs = access_point.submit_dag(place, file, pool.tag), 1
+        clusters: tuple[tuple[int, int], ...] = ((access_point.submit_dag(place, file, pool.tag), 1),)
         dag = DagRecord(
             f"{kept}/{bundle.main}.dagman.out",
             f"{kept}/{bundle.main}.nodes.log",
             tuple(bundle.dag_nodes),
             tuple(bundle.dag_edges),
             bundle.jobs_log and f"{kept}/{bundle.jobs_log}",
+            bundle.scripts_log and f"{kept}/{bundle.scripts_log}",
         )
     else:
-        cluster, procs = access_point.submit(place, file, bundle.append)
+        clusters = access_point.submit(place, file, bundle.append)
     record = Submission(
-        name, workload.kind, cluster, kept, f"{kept}/{bundle.event_log}", procs, dag, bundle.tasks
+        name,
+        workload.kind,
+        clusters[0][0],
+        kept,
+        f"{kept}/{bundle.event_log}",
+        sum(jobs for _, jobs in clusters),
+        dag,
+        bundle.tasks,
+        schedd=pool.submit_node.name,
+        clusters=clusters,
     )
     return Submitted(workload, record, folder, bundle)

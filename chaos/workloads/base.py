@@ -40,6 +40,8 @@ class Bundle:
     dag_edges: Sequence[tuple[str, str]] = ()
     jobs_log: str | None = None
     """A DAG's node jobs log here too, since DAGMan's own log leaves some events out."""
+    scripts_log: str | None = None
+    """Each script of a DAG adds a line to it."""
 
 
 @dataclass(frozen=True)

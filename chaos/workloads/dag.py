@@ -9,8 +9,9 @@ from chaos.workloads.gated import EVENT_LOG, JOB, GatedWorkload
 
 _SHAPES = ("chain", "diamond", "fanout", "layers")
 _DAG = "workload.dag"
+_SCRIPTS_LOG = "scripts.txt"
 # A POST script's status replaces the job's, so it has to pass that on.
-_SCRIPT = b'#!/bin/sh\necho "$1 $2" >>scripts.txt\n[ "${3:-0}" -eq 0 ]\n'
+_SCRIPT = f'#!/bin/sh\necho "$1 $2" >>{_SCRIPTS_LOG}\n[ "${{3:-0}}" -eq 0 ]\n'.encode()
 
 
 @dataclass(frozen=True)
@@ -97,4 +98,5 @@ class Dag(GatedWorkload):
             dag_nodes=names,
             dag_edges=edges,
             jobs_log=EVENT_LOG,
+            scripts_log=_SCRIPTS_LOG if self.scripts else None,
         )
