@@ -78,6 +78,7 @@ def _spec(config: pytest.Config) -> PoolSpec:
 def _suite(config: pytest.Config) -> Suite:
     from chaos.engine.runner import RunOptions
     from chaos.model.errors import ChaosError, InputError
+    from chaos.providers import provider_of
     from chaos.workflows.suite import Suite
 
     if _SUITE in config.stash:
@@ -88,7 +89,7 @@ def _suite(config: pytest.Config) -> Suite:
     command = shlex.join(["pytest", *config.invocation_params.args])
     try:
         with contextlib.chdir(config.invocation_params.dir):
-            if (spec := _spec(config)).hosts and not option.chaos_yes:
+            if provider_of(spec := _spec(config)).shared and not option.chaos_yes:
                 raise InputError(f"Pool {spec.name} has existing machines. Pass --chaos-yes to break them.")
             config.stash[_SUITE] = Suite(
                 spec, RunOptions(option.chaos_seed, option.chaos_timeout, 1, command=command), out

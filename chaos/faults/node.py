@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
 
+from chaos.checks.guarantees.replacements import REPLACE_NODE
 from chaos.faults.base import BUSY_NODE, Fault, Target, outage_excuses
 from chaos.hosts.base import POWER_ON, Undo
 from chaos.model.case import Role
+from chaos.model.errors import PoolError
 from chaos.model.excuses import Effect, Excuse
 from chaos.model.traits import Trait
 from chaos.pool.capabilities import Capability
+from chaos.pool.forming import holds_within
+from chaos.pool.live import Node, Pool
 from chaos.pool.power import PowerState
+from chaos.pool.release import Release
 from chaos.scenario.nodes import Selector
+
+Draining = Literal["graceful", "fast", "none"]
+_LEAST_WALL_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -110,3 +118,59 @@ class PauseNode(_PowerFault):
 
     def by_hand(self) -> Sequence[str]:
         return ["# pause the node's virtual machine or container", "# let it go on"]
+
+
+def replace_node(pool: Pool, node: Node, release: Release) -> str | None:
+    """Returns HTCondor's complaint if it refuses the node's configuration, and so can't be started."""
+    return pool.replace(node, release)
+
+
+@dataclass(frozen=True)
+class _Version:
+    was: str
+
+
+@dataclass(frozen=True)
+class ReplaceNode(Fault):
+    """Replaces a live node with one of another version, on the same volumes and at the same address."""
+
+    kind: ClassVar[str] = REPLACE_NODE
+    needs: ClassVar[tuple[Capability, ...]] = (Capability.REPLACE,)
+    node: Selector = BUSY_NODE
+    drain: Draining = "none"
+    release: Release = field(kw_only=True, repr=False)
+    refusals: list[str] = field(kw_only=True, repr=False, compare=False, default_factory=list)
+    """Gets HTCondor's complaint, if it won't start."""
+
+    def __str__(self) -> str:
+        drained = "" if self.drain == "none" else f" after a {self.drain} drain"
+        return f"replace {self.node}{drained}"
+
+    def aim(self, target: Target) -> _Version:
+        return target.keep(_Version(target.node.facts.version))
+
+    def undo(self, target: Target) -> Iterable[Undo]:
+        return [Undo(target.node.name, POWER_ON)]
+
+    def _empty(self, target: Target) -> None:
+        pool, node = target.pool, target.node
+        target.run("condor_drain", f"-{self.drain}", node.machine)
+        seconds = max(_LEAST_WALL_SECONDS, pool.clock.wall(pool.timers.patience))
+        if not holds_within(seconds, lambda: not node.daemons("starter"), step=0.2):
+            raise PoolError(f"{node.name} still ran jobs {seconds:.0f} s after condor_drain")
+
+    def inject(self, target: Target) -> None:
+        if self.drain != "none":
+            self._empty(target)
+        if refusal := replace_node(target.pool, target.node, self.release):
+            self.refusals.append(refusal)
+
+    def confirm(self, target: Target) -> str | None:
+        if self.refusals:
+            return "its new HTCondor refuses the configuration"
+        return f"{target.node.name} went from {target.aimed(_Version).was} to {target.node.facts.version}"
+
+    def excuses(self, target: Target) -> Iterable[Excuse]:
+        if Role.EXECUTE in target.node.roles:
+            return target.for_runs(Effect.RERUN)
+        return outage_excuses(target)

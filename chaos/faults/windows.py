@@ -102,7 +102,7 @@ class _Cut:
 
 @dataclass(frozen=True)
 class BlockPorts(_WindowsFault):
-    """Windows Firewall blocks HTCondor's ports both ways. WinRM and SSH stay open."""
+    """Windows Firewall blocks HTCondor's ports both ways. The harness's login stays open."""
 
     kind: ClassVar[str] = "block_ports"
     traits: ClassVar[tuple[Trait, ...]] = (Trait.SPARES_DAEMONS,)

@@ -1,4 +1,4 @@
-"""A Windows node, over WinRM or SSH. It needs PowerShell 5.1 and an administrator's login.
+"""A Windows node, over any transport. It needs PowerShell 5.1 and an administrator's login.
 
 The scripts have run in PowerShell 7 on Linux, with stand-ins for Windows. They have not met real Windows.
 Each call starts a PowerShell, so expect about a second for one.

@@ -228,7 +228,7 @@ class EventParser:
         elif "ClusterId" in ad and "JobStatus" in ad:
             self._batch.ads.append((first.number, ad))
         elif "stream" in ad and isinstance(ad.get("log"), str):
-            # Docker's json-file driver wraps each line in an object.
+            # A container engine's json-file driver wraps each line in an object.
             self._other(first._replace(text=ad["log"].rstrip().replace("\n", " ").encode(errors="replace")))
         else:
             self._abandon("stray")

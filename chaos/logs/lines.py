@@ -13,7 +13,7 @@ text_of = characters
 
 _QUOTE = re.compile(rb"(?: {0,2}>)+ ?")
 _CONTAINER = (
-    rb"(?:\[[\w./-]{1,200}\] |[\w.-]{1,100} +\| |"  # kubectl --prefix, docker compose
+    rb"(?:\[[\w./-]{1,200}\] |[\w.-]{1,100} +\| |"  # kubectl --prefix, Compose
     rb"[A-Za-z./][\w./-]{2,200}:(?:\d{1,9}:)?(?=\d\d?/))?"  # grep
     rb"(?:\d{4}-\d\d-\d\dT[\d:.]{8,18}(?:Z|[+-]\d\d:\d\d) (?:std(?:out|err) [FP] )?)?"  # --timestamps, CRI
 )

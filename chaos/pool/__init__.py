@@ -1,1 +1,1 @@
-"""Pool files, images and the providers that bring pools up."""
+"""What a pool is and what a provider must do, with no code of any one provider."""

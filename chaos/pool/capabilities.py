@@ -10,6 +10,8 @@ class Capability(StrEnum):
     """Shut it down in good order, and switch it on again."""
     PAUSE = "pause"
     """Freeze it, and let it go on."""
+    REPLACE = "replace"
+    """Make it anew with another version of HTCondor."""
 
 
 POWER = frozenset({Capability.KILL, Capability.STOP, Capability.PAUSE})

@@ -16,6 +16,7 @@ from chaos.model.topology import Place, Topology
 from chaos.pool.capabilities import Capability
 from chaos.pool.clock import PoolClock
 from chaos.pool.power import Power
+from chaos.pool.release import Release
 from chaos.pool.timers import Timers
 
 Item = TypeVar("Item")
@@ -147,6 +148,10 @@ class Pool(ABC):
     def topology(self) -> Topology:
         """A provider that made the nodes also knows their networks, volumes and aliases."""
         return Topology(tuple(Place(node.name, node.roles) for node in self.nodes))
+
+    def replace(self, node: Node, release: Release) -> str | None:
+        """Returns HTCondor's complaint if it refuses the node's configuration, and so can't be started."""
+        raise Unsupported(f"{node.name} wasn't made by the harness, and so can't be replaced")
 
     def address_of(self, node: Node, *, seen_from: Node) -> str:
         return node.address

@@ -1,28 +1,31 @@
-"""Chooses who brings a pool up."""
+"""The registry of providers. Nothing else under here may be imported from outside, except `spec`."""
 
-from collections.abc import Callable
-from typing import Protocol
-
-from chaos.pool.live import Pool
-from chaos.providers.docker.pool import DockerProvider
+from chaos.pool.provider import Progress
+from chaos.pool.provider import Provider as Provider
 from chaos.providers.spec import PoolSpec
-from chaos.scenario.changes import PoolChange
 
 
-class Provider(Protocol):
-    shared: bool
+def providers() -> list[type[Provider]]:
+    """One that builds on another comes before it, and answers for the pools that both know."""
+    from chaos.providers.docker.provider import DockerProvider
+    from chaos.providers.existing.provider import ExistingProvider
 
-    def side_by_side(self, wanted: int | None) -> int:
-        """How many cases run at once, given --jobs."""
-
-    def pool(self, tag: str, change: PoolChange, *, keep: bool = False) -> Pool:
-        """A pool for one case. Raises Unsupported if the change can't be made."""
+    return [ExistingProvider, DockerProvider]
 
 
-def provider_for(spec: PoolSpec, progress: Callable[[str], None]) -> Provider:
-    """Does what all cases share, such as building the image. Bad input raises before any pool starts."""
+def provider_of(spec: PoolSpec, progress: Progress = lambda line: None) -> Provider:
+    """Touches nothing yet."""
     if spec.hosts:
         from chaos.providers.existing.provider import ExistingProvider
 
         return ExistingProvider(spec, progress)
+    from chaos.providers.docker.provider import DockerProvider
+
     return DockerProvider(spec, progress)
+
+
+def provider_for(spec: PoolSpec, progress: Progress) -> Provider:
+    """Ready for its first case. Bad input raises before any pool starts."""
+    provider = provider_of(spec, progress)
+    provider.prepare()
+    return provider

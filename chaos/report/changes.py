@@ -52,7 +52,7 @@ def _from_to(old: str, new: str) -> str:
 
 def _print_settings(console: Console, settings: SettingChanges) -> None:
     if settings.added is None:
-        why = settings.unread or "they are read from Docker images only"
+        why = settings.unread or "they aren't read from existing machines"
         console.print(f"\nThe defaults weren't compared: {legible(why)}.")
         return
     _heading(console, "defaults that changed", len(settings.defaults))

@@ -1,35 +1,24 @@
 """Looks at a live pool, changing nothing in it, until what looks leaked has had time to go."""
 
-import contextlib
 import time
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from chaos.checks import codes
 from chaos.checks.audit import AUDIT_FORMAT, Audit, Look, judge_audit
-from chaos.condor.access_point import AccessPoint
 from chaos.condor.classads import quote
 from chaos.engine.probing import take_snapshot
-from chaos.hosts.linux import LinuxHost
 from chaos.hosts.windows import WindowsHost
 from chaos.model import stored
 from chaos.model.case import Role
 from chaos.model.errors import InputError, PoolError
 from chaos.model.findings import Finding, Severity
 from chaos.model.snapshot import Ad
-from chaos.pool.clock import PoolClock
 from chaos.pool.live import Node, Pool, each
-from chaos.pool.power import PowerState
-from chaos.pool.settings import OWNER
-from chaos.providers.docker import labels
-from chaos.providers.existing import locks
-from chaos.providers.existing.reach import GREETING_SECONDS, LINUX_MODULES, Remote
-from chaos.providers.existing.visits import visits
+from chaos.pool.standing import StandingPool
+from chaos.providers import provider_of
 from chaos.providers.spec import PoolSpec
-from chaos.transports.docker import DockerTransport
-from chaos.workflows.upkeep import kept_pools
 
 _JOB = ["ClusterId", "ProcId", "JobStatus"]
 _SLOT = [
@@ -43,71 +32,9 @@ _SLOT = [
     "ClientMachine",
 ]
 _LOOK_STEP = 3.0
-_CONTAINER_ROLES = {"cm": Role.MANAGER, "ap": Role.SUBMIT}
 
 
-class _Visitor(Pool):
-    """A pool as it is found. It takes no lock, so it can be looked at during a run."""
-
-    shared = True
-
-    def __init__(self, spec: PoolSpec) -> None:
-        super().__init__("audit", PoolClock())
-        self.unreached: list[Finding] = []
-        self._remotes = [Remote(host) for host in spec.hosts]
-        self.nodes = [remote.node for remote in self._remotes]
-        self.submitter = next((r.access_point(self.tag) for r in self._remotes if r.spec.submit_as), None)
-        if tag := _kept_containers(spec):
-            for name, container in sorted(labels.containers_of(tag).items()):
-                if name:
-                    host = LinuxHost(DockerTransport(name, container), modules=LINUX_MODULES)
-                    self.nodes.append(Node(name, (_CONTAINER_ROLES.get(name, Role.EXECUTE),), host, ""))
-                if name == "ap":
-                    self.submitter = AccessPoint(DockerTransport(name, container), OWNER, self.tag)
-
-    def bring_up(self) -> None:
-        """A node that doesn't answer is left out, and makes the audit inconclusive."""
-        off = {remote.name for remote in self._remotes if remote.power_state() is PowerState.OFF}
-
-        def reached(node: Node) -> bool:
-            try:
-                if node.name in off:
-                    raise PoolError(f"{node.name}: it is switched off.")
-                node.host.call("now", {}, timeout=GREETING_SECONDS)
-                node.facts = node.host.facts()
-            except PoolError as error:
-                said = str(error).removeprefix(f"{node.name}: ")
-                self.unreached.append(codes.UNREACHED(said, node=node.name))
-            return bool(node.facts.version)
-
-        self.nodes = [
-            node for node, there in zip(self.nodes, each(reached, self.nodes), strict=True) if there
-        ]
-
-    def teardown(self) -> list[str]:
-        self.disconnect()
-        for remote in self._remotes:
-            remote.disconnect()
-        if self.submitter:
-            self.submitter.host.close()
-        return []
-
-
-def _kept_containers(spec: PoolSpec) -> str | None:
-    if spec.hosts:
-        return next(
-            (visit.tag for visit in visits() if spec.join and visit.kept and visit.overlaps(spec)), None
-        )
-    kept = [pool.tag for pool in kept_pools() if pool.pool == spec.name]
-    if len(kept) != 1:
-        raise InputError(
-            f"audit needs a pool file with [[hosts]], or one kept pool, and {spec.name} has {len(kept)}. "
-            "See docs/existing-pools.md."
-        )
-    return kept[0]
-
-
-def _look(pool: _Visitor) -> Look:
+def _look(pool: StandingPool, doubts: list[Finding]) -> Look:
     failures: dict[str, str] = {}
 
     def ads(name: str, **query: Any) -> tuple[Ad, ...] | None:
@@ -122,7 +49,7 @@ def _look(pool: _Visitor) -> Look:
         try:
             told = node.host.ask("scratch_of_processes") if node.host.os == "linux" else {}
         except PoolError as error:
-            pool.unreached.append(codes.PROBE_FAILED["processes"](str(error), node=node.name))
+            doubts.append(codes.PROBE_FAILED["processes"](str(error), node=node.name))
             return {}
         return {int(pid): folder for pid, folder in told.items()}
 
@@ -137,16 +64,6 @@ def _look(pool: _Visitor) -> Look:
         snapshot, time=now, queue=queue, slots=slots, failures={**snapshot.failures, **failures}
     )
     return Look(snapshot, dict(zip((n.name for n in pool.nodes), each(sandboxes, pool.nodes), strict=True)))
-
-
-def _lock_notes(nodes: Sequence[Node]) -> Iterator[Finding]:
-    def holder(node: Node) -> locks.Holder | None:
-        with contextlib.suppress(PoolError):  # the probes report a node that has gone
-            return locks.holder(node.host)
-        return None
-
-    for found in dict.fromkeys(filter(None, each(holder, nodes))):
-        yield codes.RUN_ON_POOL(f"The pool is taken by {found}.")
 
 
 def _save(folder: Path, pool: Pool, audit: Audit) -> None:
@@ -174,21 +91,23 @@ def _make_folder(folder: Path) -> None:
 
 def audit(spec: PoolSpec, *, wait: float, save: Path | None = None) -> tuple[list[Finding], list[str]]:
     """The findings, and the nodes that were looked at. A suspect gets `wait` seconds to go away."""
-    pool = _Visitor(spec)
+    pool = provider_of(spec).standing()
     if save:
         _make_folder(save)
     try:
         pool.bring_up()
+        doubts = [codes.UNREACHED(why, node=name) for name, why in pool.unreached.items()]
         if not pool.nodes:
-            return pool.unreached, []
+            return doubts, []
         nodes = tuple(node.record() for node in pool.nodes)
-        seen = Audit(AUDIT_FORMAT, nodes, (_look(pool),), pool.timers.patience)
+        seen = Audit(AUDIT_FORMAT, nodes, (_look(pool, doubts),), pool.timers.patience)
         deadline = time.monotonic() + wait
         while time.monotonic() < deadline and any(f.severity is Severity.ERROR for f in judge_audit(seen)):
             time.sleep(min(_LOOK_STEP, max(0, deadline - time.monotonic())))
-            seen = replace(seen, looks=(seen.looks[0], _look(pool)))
+            seen = replace(seen, looks=(seen.looks[0], _look(pool, doubts)))
         if save:
             _save(save, pool, seen)
-        return [*judge_audit(seen), *pool.unreached, *_lock_notes(pool.nodes)], [node.name for node in nodes]
+        taken = [codes.RUN_ON_POOL(f"The pool is taken by {holder}.") for holder in pool.holders()]
+        return [*judge_audit(seen), *doubts, *taken], [node.name for node in nodes]
     finally:
         pool.teardown()

@@ -1,10 +1,7 @@
 """Pools outside a run: bringing one up by hand, finding kept ones, and removing what a dead harness left."""
 
-import os
-import re
-import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
 
 from chaos.engine.runner import new_tag
@@ -12,16 +9,10 @@ from chaos.engine.session import Session
 from chaos.model.case import CaseRecord
 from chaos.model.errors import InputError, PoolError, nearest
 from chaos.pool.live import Pool
-from chaos.providers import provider_for
-from chaos.providers.docker import labels
-from chaos.providers.existing.cleanup import adopt, foreign_locks, leave
-from chaos.providers.existing.reach import Remote
-from chaos.providers.existing.visits import Visit, visits
+from chaos.pool.provider import KeptPool, Progress
+from chaos.providers import provider_for, provider_of, providers
 from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
-from chaos.transports.docker import NoEngine
-
-Progress = Callable[[str], None]
 
 
 def bring_up(spec: PoolSpec, progress: Progress) -> tuple[Pool, float]:
@@ -47,98 +38,56 @@ def bring_up(spec: PoolSpec, progress: Progress) -> tuple[Pool, float]:
     return pool, session.recorder.wall_seconds
 
 
-def _labelled() -> list[labels.Labelled]:
-    try:
-        return labels.labelled()
-    except NoEngine:
-        if shutil.which("docker") or os.environ.get("DOCKER_HOST"):
-            raise
-        return []  # a machine that only ever reaches existing hosts
-
-
-def _is_called(name: str, tag: str, pool: str) -> bool:
-    return name in (tag, pool) or Path(name).stem == pool
-
-
-def kept_pools(name: str | None = None) -> list[labels.Labelled]:
+def kept_pools(name: str | None = None) -> list[KeptPool]:
     """All of them, or those with this tag or pool name."""
-    kept = [pool for pool in _labelled() if pool.kept]
-    chosen = [pool for pool in kept if name is None or _is_called(name, pool.tag, pool.pool)]
-    if name and not chosen:
-        raise InputError(f"No kept pool is called '{name}'. {nearest(name, [pool.tag for pool in kept])}")
-    return chosen
+    kept: dict[str, KeptPool] = {}
+    for provider in providers():
+        for pool in provider.kept():
+            kept.setdefault(pool.tag, pool)
+        # The other providers may be out of order, and needn't be asked.
+        if name and (chosen := [pool for pool in kept.values() if pool.is_called(name)]):
+            return chosen
+    if name:
+        raise InputError(f"No kept pool is called '{name}'. {nearest(name, kept)}")
+    return list(kept.values())
 
 
-def _leave(visit: Visit) -> list[str]:
-    try:
-        left = leave(visit, [Remote(host) for host in visit.spec.hosts])
-    except InputError as error:  # a missing secret mustn't keep other pools from being healed
-        visit.let_go()
-        return [f"whatever run {visit.tag} put on its hosts: {error}"]
-    return left + (labels.remove(visit.tag) if visit.spec.join else [])
+def shell_command(
+    name: str | None, node: str, command: Sequence[str], *, root: bool, terminal: bool
+) -> list[str]:
+    kept = kept_pools(name)
+    open_ = [pool for pool in kept if pool.shells]
+    if not kept:
+        raise InputError("No pool is kept. Start one with: htcondor-chaos up")
+    if not open_:
+        raise InputError(f"Pool {kept[0].pool} has no node that the harness made. Log in as you usually do.")
+    if len(open_) > 1:
+        tags = ", ".join(pool.tag for pool in open_)
+        raise InputError(f"Several pools are kept. Choose one with --pool: {tags}")
+    (pool,) = open_
+    if node not in pool.shells:
+        raise InputError(f"The pool has no node '{node}'. {nearest(node, pool.shells)}")
+    return pool.provider.shell(pool.tag, node, command, root=root, terminal=terminal)
 
 
 def down(name: str | None, progress: Progress) -> list[str]:
     """Returns what couldn't be removed."""
-    chosen = [
-        visit
-        for visit in visits()
-        if visit.kept and (name is None or _is_called(name, visit.tag, visit.spec.name)) and visit.take()
-    ]
-    left = []
-    for visit in chosen:
-        progress(f"Cleaning up after {visit.tag} ({visit.spec.name}).")
-        left += _leave(visit)
-    if chosen and name:
-        return left
-    in_use = {visit.tag for visit in visits()}
-    pools = [pool for pool in kept_pools(name) if pool.tag not in in_use]
-    for pool in pools:
-        progress(f"Removing {pool.tag} ({pool.pool}).")
-        left += labels.remove(pool.tag)
-    if not (chosen or pools):
+    # One provider at a time, so that one that is out of order doesn't keep the pools of those before it up.
+    due = kept_pools(name) if name else (pool for provider in providers() for pool in provider.kept())
+    left: dict[str, list[str]] = {}
+    for pool in due:
+        if pool.tag not in left:
+            left[pool.tag] = pool.provider.down(pool.tag, progress)
+    if not left:
         progress("No pool is kept.")
-    return left
+    return [item for items in left.values() for item in items]
 
 
 def heal_hosts(spec: PoolSpec, dead_run: str | None, progress: Progress) -> list[str]:
     """One pool's hosts. `dead_run` is a run from another machine, whose journal is lost."""
-    if not spec.hosts:
-        raise InputError(f"Pool {spec.name} has no [[hosts]]. For Docker pools, run heal without --pool.")
-    if dead_run and not re.fullmatch(r"r[0-9a-f]{8}", dead_run):
-        raise InputError(f"--run {dead_run}: isn't a run's tag, such as r0123abcd. Copy it from the message.")
-    if dead_run and all(visit.tag != dead_run for visit in visits()):
-        adopt(spec, dead_run)
-    # The file may have been corrected since, and then it is the better guide to the same hosts.
-    current = {host.name: host for host in spec.hosts}
-    found = [visit for visit in visits() if visit.overlaps(spec)]
-    for visit in found:
-        hosts = [
-            current[host.name] if host.name in current and current[host.name].place == host.place else host
-            for host in visit.spec.hosts
-        ]
-        visit.spec = visit.spec.model_copy(update={"hosts": hosts})
-    return _heal_visits(found, progress) or foreign_locks(spec)
-
-
-def _heal_visits(found: list[Visit], progress: Progress) -> list[str]:
-    left = []
-    for visit in found:
-        if visit.kept or not visit.take():
-            progress(f"Sparing {visit.tag}: {'it was kept' if visit.kept else 'its harness is running'}.")
-        else:
-            progress(f"Undoing what {visit.tag} left on the hosts of {visit.spec.name}.")
-            left += _leave(visit)
-    return left
+    return provider_of(spec, progress).heal_pool(dead_run)
 
 
 def heal(progress: Progress) -> list[str]:
     """Spares live and kept pools. Returns what couldn't be removed."""
-    left = _heal_visits(visits(), progress)
-    for pool in _labelled():
-        if pool.abandoned:
-            progress(f"Removing {pool.tag}, whose harness is gone.")
-            left += labels.remove(pool.tag)
-        else:
-            progress(f"Sparing {pool.tag}: {'it was kept' if pool.kept else 'its harness may be running'}.")
-    return left
+    return [item for provider in providers() for item in provider.heal(progress)]

@@ -25,14 +25,17 @@ def explore(
 ) -> None:
     """Search for failures with plans drawn from a seed."""
     from chaos.engine.runner import RunOptions
+    from chaos.providers import provider_of
     from chaos.providers.spec import load_pool
     from chaos.report.console import new_console, print_signatures, print_verdict
     from chaos.workflows.explore.search import Search, first_plans
     from chaos.workflows.explore.signatures import SIGNATURES_FILE, SIGNATURES_FORMAT, group
 
     spec = load_pool(pool, clock=clock)
-    if spec.hosts:
-        raise InputError(f"Pool {spec.name} has existing machines, and explore runs only on Docker pools.")
+    if provider_of(spec).shared:
+        raise InputError(
+            f"Pool {spec.name} has existing machines, and explore needs a pool that it can make anew."
+        )
     if dry_run:
         print(*first_plans(seed), sep="\n\n")
         return

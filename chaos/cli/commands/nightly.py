@@ -47,7 +47,7 @@ def nightly(
     """Run unattended: within a budget, against last night's run, and with accepted findings set aside."""
     from chaos.engine.plan import plan
     from chaos.engine.runner import Run, RunOptions
-    from chaos.providers.docker.machine import ensure_engine
+    from chaos.providers import provider_of
     from chaos.providers.spec import load_pool
     from chaos.report.console import ConsoleProgress, new_console
     from chaos.report.nightly import print_night, write_nightly_reports
@@ -68,11 +68,9 @@ def nightly(
     settings = RunOptions(seed, timeout, jobs, command=command_line())
     with nights.locked(), ConsoleProgress(console) as progress:
         before = Baseline.of([baseline] if baseline else nights.runs(), progress.progress)
-        if spec.hosts:
-            consent.ask(spec.name, [*consent.terms(spec), *cases], yes=yes)
+        consent.obtain(spec, cases, yes=yes)
         with signals.raising():
-            if not spec.hosts:
-                ensure_engine(progress.progress)
+            provider_of(spec, progress.progress).wake()
             left = upkeep.heal(progress.progress)
             prepared = Run(spec, settings, progress)
         folder = nights.begin()

@@ -1,14 +1,13 @@
 """`up`, `shell`, `down` and `heal`."""
 
 import os
-import shutil
 import sys
 from typing import Annotated
 
 import typer
 
 from chaos.cli import consent, options, signals
-from chaos.model.errors import InputError, nearest
+from chaos.model.errors import InputError
 from chaos.model.results import ExitStatus
 
 _Kept = Annotated[str | None, typer.Option("--pool", metavar="TAG|NAME", help="Which kept pool.")]
@@ -29,15 +28,14 @@ def up(
 ) -> None:
     """Bring a pool up and leave it running."""
     from chaos.providers.spec import load_pool
-    from chaos.workflows.upkeep import bring_up
+    from chaos.workflows.upkeep import bring_up, kept_pools
 
     spec = load_pool(pool, clock=clock, timers=timers and timers.value)
-    if spec.hosts:
-        consent.ask(spec.name, [*consent.terms(spec), "run a canary, and stay"], yes=yes)
+    consent.obtain(spec, ["run a canary, and stay"], yes=yes)
     with signals.raising():
         live, seconds = bring_up(spec, print)
     print(f"Pool {live.tag} ({spec.name}, {spec.clock}x) ran its canary after {seconds:.1f} s.")
-    look = "" if spec.hosts and not spec.join else "htcondor-chaos shell, "
+    look = "htcondor-chaos shell, " if any(kept.shells for kept in kept_pools(live.tag)) else ""
     print(f"Nodes: {', '.join(node.name for node in live.nodes)}. Next: {look}htcondor-chaos down")
 
 
@@ -48,30 +46,10 @@ def shell(
     root: Annotated[bool, typer.Option("--root", help="Be root on the access point too.")] = False,
 ) -> None:
     """Open a shell on a node of a kept pool: as the submitting user on the access point, else as root."""
-    from chaos.pool.settings import OWNER
-    from chaos.providers.docker.labels import containers_of
-    from chaos.workflows.upkeep import kept_pools
+    from chaos.workflows.upkeep import shell_command
 
-    kept = kept_pools(pool)
-    if not kept:
-        raise InputError("No pool is kept. Start one with: htcondor-chaos up")
-    if len(kept) > 1:
-        raise InputError(
-            f"Several pools are kept. Choose one with --pool: {', '.join(one.tag for one in kept)}"
-        )
-    containers = containers_of(kept[0].tag)
-    if node not in containers:
-        raise InputError(f"The pool has no node '{node}'. {nearest(node, filter(None, containers))}")
-    if not shutil.which("docker"):
-        raise InputError("shell needs the docker command. Install Docker's command-line client.")
-    user = (
-        ["--user", OWNER, "--workdir", f"/home/{OWNER}"] if node == "ap" and not root else ["--user", "root"]
-    )
-    terminal = ["--tty"] if sys.stdin.isatty() else []
-    os.execvp(
-        "docker",
-        ["docker", "exec", "--interactive", *terminal, *user, containers[node], *(command or ["bash"])],
-    )
+    argv = shell_command(pool, node, command or (), root=root, terminal=sys.stdin.isatty())
+    os.execvp(argv[0], argv)
 
 
 def down(pool: _Kept = None) -> None:

@@ -29,6 +29,7 @@ def shrink(
 ) -> None:
     """Cut a failing plan down, and write it as an experiment file with a draft bug report."""
     from chaos.engine.runner import RunOptions, new_run_folder
+    from chaos.providers import provider_of
     from chaos.report.bug_report import bug_report
     from chaos.report.console import ConsoleProgress, new_console
     from chaos.workflows.explore.recorded import recorded_cases
@@ -47,8 +48,10 @@ def shrink(
         )
     recorded, kept = chosen[0]
     original, spec = recorded.planned().case, recorded.pool(pool, clock)
-    if spec.hosts:
-        raise InputError(f"Pool {spec.name} has existing machines. Pass a Docker pool with --pool.")
+    if provider_of(spec).shared:
+        raise InputError(
+            f"Pool {spec.name} has existing machines. Pass --pool with one that has no [[hosts]]."
+        )
     if out and (out / EXPERIMENT_FILE).exists():
         raise InputError(f"--out {out}: holds an earlier result. Choose another folder, or remove it.")
 

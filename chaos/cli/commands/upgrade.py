@@ -104,8 +104,8 @@ def upgrade(
     with ConsoleProgress(console) as progress:
         with signals.raising():
             prepared = Upgrade(before, after, procedure if rolling else None, settings, progress)
-        for spec in (spec for spec in (before, after) if spec.hosts):
-            consent.ask(spec.name, [*consent.terms(spec), *cases], yes=yes)
+        for spec in (before, after):
+            consent.obtain(spec, cases, yes=yes)
         folder = new_run_folder("upgrade", out)
         with signals.setting(settings.interrupt):
             result = prepared.execute(cases, folder)

@@ -31,6 +31,15 @@ class Image:
     clock_library: bytes | None = None
     """To be added to each node, where the image has none."""
 
+    @contextlib.contextmanager
+    def idle(self) -> Iterator[DockerTransport]:
+        try:
+            with idle_container(self.name) as container:
+                engine().start(container)
+                yield DockerTransport(self.name, container)
+        except ENGINE_ERRORS as error:
+            raise PoolError(explain(error)) from None
+
     def clock_files(self, epoch: int, rate: int) -> dict[str, bytes]:
         if rate == 1:
             return {}

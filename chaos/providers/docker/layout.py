@@ -16,7 +16,12 @@ _DISKS = {
 }
 
 
-def _place(name: str, role: Role, change: PoolChange) -> Place:
+def role_of(name: str) -> Role:
+    return {"cm": Role.MANAGER, "ap": Role.SUBMIT}.get(name, Role.EXECUTE)
+
+
+def _place(name: str, change: PoolChange) -> Place:
+    role = role_of(name)
     volumes = tuple(
         Volume(f"{name}-{disk.lower()}", folder, _SMALL_MEGABYTES if disk in change.small_disks else None)
         for disk, folder in _DISKS[role].items()
@@ -26,5 +31,5 @@ def _place(name: str, role: Role, change: PoolChange) -> Place:
 
 def lay_out(spec: PoolSpec, change: PoolChange) -> Topology:
     count = max(spec.docker.execute_nodes, change.execute_nodes)
-    roles = {"cm": Role.MANAGER, "ap": Role.SUBMIT} | {f"ep{n + 1}": Role.EXECUTE for n in range(count)}
-    return Topology(tuple(_place(name, role, change) for name, role in roles.items()))
+    names = ["cm", "ap", *(f"ep{n + 1}" for n in range(count))]
+    return Topology(tuple(_place(name, change) for name in names))

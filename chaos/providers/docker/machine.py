@@ -5,15 +5,14 @@ import platform
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
 
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from chaos.model.errors import InputError
+from chaos.pool.provider import Progress as Progress
 from chaos.transports.docker import NoEngine, engine
 
 MIRROR_VARIABLE = "CHAOS_DEBIAN_MIRROR"
-Progress = Callable[[str], None]
 
 
 def can_install() -> bool:

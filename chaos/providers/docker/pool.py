@@ -1,6 +1,5 @@
 """A central manager, an access point and execute nodes, each an unprivileged container."""
 
-import os
 import secrets
 import time
 from dataclasses import replace
@@ -14,14 +13,16 @@ from chaos.model.topology import POOL_NETWORK, Role, Topology, Volume
 from chaos.pool import forming
 from chaos.pool.clock import PoolClock
 from chaos.pool.live import Node, Pool, each
+from chaos.pool.release import Release
 from chaos.pool.settings import DOMAIN, FOLDERS, OWN_FOLDER, OWNER, NodeSettings, keepalive
-from chaos.providers.docker import labels, machine
+from chaos.providers.docker import labels
 from chaos.providers.docker.archive import put_files
 from chaos.providers.docker.build import FILES
-from chaos.providers.docker.image import Image, node_image
+from chaos.providers.docker.image import Image
 from chaos.providers.docker.layout import HOME, lay_out
 from chaos.providers.docker.network import create_network
 from chaos.providers.docker.power import ContainerPower
+from chaos.providers.docker.replacing import replace_container
 from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 from chaos.transports.docker import ENGINE_ERRORS, DockerTransport, engine, explain
@@ -161,6 +162,9 @@ class DockerPool(Pool):
         labels.remove_container(self._named(node.name))
         self._settings[node.roles[0]] = NodeSettings(spec, self._change, node.roles[0])
 
+    def replace(self, node: Node, release: Release) -> str | None:
+        return replace_container(self, node, release)
+
     def _hold_small_disks(self) -> None:
         """A tmpfs volume is emptied when its last container dies, so one more container mounts them all."""
         small = {v.name: v for place in self.topology for v in place.volumes if v.megabytes}
@@ -209,29 +213,3 @@ class DockerPool(Pool):
     def teardown(self) -> list[str]:
         self.disconnect()
         return labels.remove(self.tag)
-
-
-def side_by_side(spec: PoolSpec) -> int:
-    """A pool's load grows with its nodes and its rate. docs/performance.md has the measurements."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    load = (spec.docker.execute_nodes + 2) / 4 * max(0.3, spec.clock / 15)
-    return max(1, min(16, int(cores / load)))
-
-
-class DockerProvider:
-    shared = False
-
-    def __init__(self, spec: PoolSpec, progress: machine.Progress) -> None:
-        for role in Role:
-            NodeSettings(
-                spec, PoolChange(), role
-            )  # reads the user's config.d, so that a bad file stops us here
-        machine.ensure_engine(progress)
-        self._spec = spec
-        self.image = node_image(spec.docker, spec.clock, progress)
-
-    def side_by_side(self, wanted: int | None) -> int:
-        return wanted or side_by_side(self._spec)
-
-    def pool(self, tag: str, change: PoolChange, *, keep: bool = False) -> DockerPool:
-        return DockerPool(self._spec, self.image, tag, change, keep=keep)

@@ -3,17 +3,35 @@
 from collections.abc import Iterator
 
 from chaos.hosts.windows import WindowsHost
-from chaos.model.errors import ChaosError
+from chaos.model.errors import ChaosError, InputError, LeftBehind
 from chaos.pool.live import each
 from chaos.pool.power import PowerState
+from chaos.pool.provider import Line
 from chaos.providers.existing import locks, safety
-from chaos.providers.existing.provider import require_roles, require_unused
 from chaos.providers.existing.reach import Remote
 from chaos.providers.existing.spec import HostSpec
+from chaos.providers.existing.visits import visits
 from chaos.providers.spec import PoolSpec
 
-Line = tuple[bool, str]
-"""Whether it is well, and what was found."""
+
+def require_unused(spec: PoolSpec) -> None:
+    """As far as this machine knows. The locks on the hosts answer for other machines."""
+    for visit in (visit for visit in visits() if visit.overlaps(spec)):
+        if visit.live:
+            raise InputError(f"Pool {spec.name} is in use by run {visit.tag}. Wait for it to end.")
+        if visit.kept:
+            raise InputError(f"Pool {spec.name} was kept. Run: htcondor-chaos down --pool {visit.tag}")
+        raise LeftBehind(f"Pool {spec.name} was left dirty by run {visit.tag}. Run: htcondor-chaos heal")
+
+
+def require_roles(spec: PoolSpec) -> None:
+    roles = {role for host in spec.hosts for role in host.roles}
+    if "execute" not in roles:
+        raise InputError(
+            f"Pool {spec.name} has no host with the role execute. Add one for the jobs to run on."
+        )
+    if "submit" not in roles and not spec.join:
+        raise InputError(f"Pool {spec.name} has no host with the role submit. Add one, or add [join].")
 
 
 def _examine(remote: Remote) -> Iterator[Line]:

@@ -1,12 +1,17 @@
 """Provides the pool of a file with [[hosts]], for one case at a time."""
 
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
 
-from chaos.model.errors import ChaosError, InputError, LeftBehind, Unsupported
-from chaos.providers.docker.pool import DockerProvider
+from chaos.model.errors import ChaosError, Unsupported
+from chaos.pool.provider import KeptPool, Line, Progress, Provider
+from chaos.providers.docker.provider import DockerProvider, node_names
+from chaos.providers.existing import healing
+from chaos.providers.existing.checkup import check_hosts, require_roles, require_unused
 from chaos.providers.existing.joined import JoinedPool
 from chaos.providers.existing.pool import ExistingPool
 from chaos.providers.existing.reach import Remote
+from chaos.providers.existing.standing import StandingHosts
+from chaos.providers.existing.terms import terms
 from chaos.providers.existing.visits import reserve, visits
 from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
@@ -19,47 +24,43 @@ _ONLY_IN_CONTAINERS = {
 }
 
 
-def require_unused(spec: PoolSpec) -> None:
-    """As far as this machine knows. The locks on the hosts answer for other machines."""
-    for visit in (visit for visit in visits() if visit.overlaps(spec)):
-        if visit.live:
-            raise InputError(f"Pool {spec.name} is in use by run {visit.tag}. Wait for it to end.")
-        if visit.kept:
-            raise InputError(f"Pool {spec.name} was kept. Run: htcondor-chaos down --pool {visit.tag}")
-        raise LeftBehind(f"Pool {spec.name} was left dirty by run {visit.tag}. Run: htcondor-chaos heal")
-
-
-def require_roles(spec: PoolSpec) -> None:
-    roles = {role for host in spec.hosts for role in host.roles}
-    if "execute" not in roles:
-        raise InputError(
-            f"Pool {spec.name} has no host with the role execute. Add one for the jobs to run on."
-        )
-    if "submit" not in roles and not spec.join:
-        raise InputError(f"Pool {spec.name} has no host with the role submit. Add one, or add [join].")
-
-
-class ExistingProvider:
+class ExistingProvider(Provider):
     shared = True
 
-    def __init__(self, spec: PoolSpec, progress: Callable[[str], None]) -> None:
-        require_roles(spec)
-        for host in spec.hosts:
-            Remote(host).require_files()
-        require_unused(spec)
-        reserve(spec)
-        self._spec = spec
+    def __init__(self, spec: PoolSpec, progress: Progress) -> None:
+        self._spec, self._progress = spec, progress
+        self._docker = DockerProvider(spec, progress) if spec.join else None
+        self._prepared = False
         self._last: ExistingPool | None = None
-        self._image = DockerProvider(spec, progress).image if spec.join else None
+
+    def wake(self) -> None:
+        if self._docker:
+            self._docker.wake()
+
+    def prepare(self) -> None:
+        if self._prepared:
+            return
+        require_roles(self._spec)
+        for host in self._spec.hosts:
+            Remote(host).require_files()
+        require_unused(self._spec)
+        reserve(self._spec)
+        if self._docker:
+            self._docker.prepare()
+        self._prepared = True
+
+    def terms(self) -> list[str]:
+        return terms(self._spec)
 
     def side_by_side(self, wanted: int | None) -> int:
         return 1
 
     def pool(self, tag: str, change: PoolChange, *, keep: bool = False) -> ExistingPool:
+        self.prepare()
         for key, what in _ONLY_IN_CONTAINERS.items():
             if getattr(change, key):
                 raise Unsupported(f"it needs {what}, which existing machines can't be given")
-        if change.config and not self._image:
+        if change.config and not self._docker:
             raise Unsupported("it changes the pool's configuration, and an existing pool keeps its own")
         if self._last and self._last.refused:  # more tries could lock the account
             raise Unsupported("an earlier case's login was refused")
@@ -68,8 +69,49 @@ class ExistingProvider:
         except ChaosError as error:
             raise Unsupported(str(error)) from None
         self._last = (
-            JoinedPool(self._spec, self._image, tag, change, keep=keep)
-            if self._image
+            JoinedPool(self._spec, self._docker.image, tag, change, keep=keep)
+            if self._docker
             else ExistingPool(self._spec, tag, change, keep=keep)
         )
         return self._last
+
+    def release(self) -> None:
+        return None
+
+    def doctor(self) -> Iterator[Line]:
+        yield from self._docker.doctor() if self._docker else ()
+        yield from check_hosts(self._spec)
+
+    def standing(self) -> StandingHosts:
+        return StandingHosts(self._spec)
+
+    def heal_pool(self, dead_run: str | None) -> list[str]:
+        return healing.heal_hosts(self._spec, dead_run, self._progress)
+
+    @classmethod
+    def kept(cls) -> list[KeptPool]:
+        return [
+            KeptPool(cls, visit.tag, visit.spec.name, node_names(visit.tag) if visit.spec.join else ())
+            for visit in visits()
+            if visit.kept
+        ]
+
+    @classmethod
+    def shell(cls, tag: str, node: str, command: Sequence[str], *, root: bool, terminal: bool) -> list[str]:
+        """Only on the containers that the hosts have joined. The user has a login to the rest."""
+        return DockerProvider.shell(tag, node, command, root=root, terminal=terminal)
+
+    @classmethod
+    def down(cls, tag: str, progress: Progress) -> list[str]:
+        left = []
+        for visit in (visit for visit in visits() if visit.tag == tag):
+            if visit.take():
+                progress(f"Cleaning up after {tag} ({visit.spec.name}).")
+                left += healing.end_visit(visit)
+            else:
+                progress(f"Sparing {tag}: its harness is running.")
+        return left
+
+    @classmethod
+    def heal(cls, progress: Progress) -> list[str]:
+        return healing.heal_visits(visits(), progress)

@@ -17,13 +17,12 @@ from chaos.model.errors import InputError, PoolError, Unsupported
 from chaos.pool.capabilities import Capability
 from chaos.pool.live import Node
 from chaos.pool.power import PowerState
+from chaos.pool.standing import GREETING_SECONDS, LINUX_MODULES
 from chaos.providers.existing.command import CommandMachine, CommandSettings
 from chaos.providers.existing.libvirt import LibvirtMachine, LibvirtSettings
 from chaos.providers.existing.spec import LOCAL_FILES, HostSpec, Secret
 from chaos.transports.base import Channel, NotStarted, Refused, Result, StreamingTransport, Transport, Unknown
 
-LINUX_MODULES = ("chaos.hosts.remote.existing",)
-GREETING_SECONDS = 20
 _NO_LOGIN_SECONDS = 45
 Machine = LibvirtMachine | CommandMachine
 
@@ -71,7 +70,7 @@ def _transport(spec: HostSpec, address: str) -> Transport:
 
 def _withheld(spec: HostSpec) -> dict[Capability, str]:
     commands = {Capability.KILL: "kill", Capability.STOP: "down", Capability.PAUSE: "pause"}
-    return {
+    return {Capability.REPLACE: f"a node that the harness made, which {spec.name} isn't"} | {
         capability: f"a '{key}' command for {spec.name}"
         for capability, own in commands.items()
         for key in ("state", own)

@@ -13,15 +13,16 @@ from chaos.engine.probing import start_meters
 from chaos.engine.session import CanaryFailed, Session
 from chaos.faults.base import Fault
 from chaos.faults.daemon import KillDaemon
+from chaos.faults.node import Draining, ReplaceNode, replace_node
 from chaos.logs.reader import Log
 from chaos.model.case import Canary, Role
 from chaos.model.errors import PoolError
 from chaos.model.events import Code
 from chaos.model.snapshot import PARALLEL_UNIVERSE, job_id
 from chaos.pool.live import Node
+from chaos.pool.release import Release
 from chaos.scenario import nodes, when
 from chaos.scenario.nodes import Selector
-from chaos.workflows.upgrade.replacing import Draining, Release, ReplaceNode, replace_node
 from chaos.workloads import Dag, Parallel, Vanilla
 
 # They stay at the gate until the end, so a drain mustn't wait for them.

@@ -8,16 +8,18 @@ from typing import Literal
 from chaos.engine.plan import PlannedCase
 from chaos.engine.runner import Listener, Run, RunOptions
 from chaos.engine.session import Session
+from chaos.faults.node import Draining
 from chaos.model import stored
 from chaos.model.case import Role
 from chaos.model.errors import InputError, Unsupported, nearest
 from chaos.model.results import RESULT_FILE, RunResult
-from chaos.providers.docker.pool import DockerProvider
+from chaos.pool.release import Release
+from chaos.pool.tables import BaseSpec
+from chaos.providers import provider_of
 from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 from chaos.scenario.experiment import Case
 from chaos.workflows.upgrade.one_pass import JOBS, WORKLOADS, Roll
-from chaos.workflows.upgrade.replacing import Draining, Release
 
 FORWARD, BACK = "rolling_upgrade[forward]", "rolling_upgrade[back]"
 _DESCRIPTIONS = {
@@ -25,7 +27,7 @@ _DESCRIPTIONS = {
     BACK: "A pool that has been upgraded goes back to the old version node by node, under running jobs.",
 }
 _LEASE_WALL_SECONDS = 90
-"""Docker takes real time to replace the access point, and the jobs' lease has to outlast that."""
+"""It takes real time to replace the access point, and the jobs' lease has to outlast that."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +52,16 @@ def parse_order(text: str) -> list[Role]:
     return [Role(word) for word in words]
 
 
-def _case(spec: PoolSpec) -> Case:
-    cpus = JOBS if spec.docker.cpus < JOBS else None
+def _case(spec: BaseSpec) -> Case:
+    cpus = JOBS if spec.shape.cpus < JOBS else None
     lease = max(300, _LEASE_WALL_SECONDS * spec.clock)
     return Case(WORKLOADS, pool=PoolChange(execute_nodes=2, cpus=cpus, lease=lease))
+
+
+def _release(spec: PoolSpec, listener: Listener) -> Release:
+    if release := provider_of(spec, listener.progress).release():
+        return release
+    raise InputError(f"Pool {spec.name} has existing machines, which can't be replaced. Pass --no-rolling.")
 
 
 class RollingRun(Run):
@@ -65,7 +73,7 @@ class RollingRun(Run):
         # The nodes of one pool share one clock.
         old, new = (spec.model_copy(update={"clock": min(old.clock, new.clock)}) for spec in (old, new))
         super().__init__(old, options, listener)
-        self._old, self._new = (Release(s, DockerProvider(s, listener.progress).image) for s in (old, new))
+        self._old, self._new = (_release(spec, listener) for spec in (old, new))
         self._procedure = procedure
         self._versions: set[str] = set()
 

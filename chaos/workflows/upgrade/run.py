@@ -11,7 +11,7 @@ from chaos.model import stored
 from chaos.model.errors import InputError
 from chaos.model.findings import Verdict, worst
 from chaos.model.results import CaseResult, ExitStatus, RunResult
-from chaos.providers.docker.pool import DockerProvider
+from chaos.providers import provider_of
 from chaos.providers.spec import PoolSpec
 from chaos.scenario.experiment import Case
 from chaos.workflows import repeats
@@ -45,7 +45,7 @@ def with_config(spec: PoolSpec, folder: Path | None) -> PoolSpec:
         return spec
     if not folder.is_dir():
         raise InputError(f"--config-dir: there is no folder {folder}. Check the path.")
-    if spec.hosts:
+    if provider_of(spec).shared:
         raise InputError(
             f"--config-dir: pool {spec.name} has existing machines, which keep their configuration."
         )
@@ -138,10 +138,9 @@ class Upgrade:
         options: RunOptions,
         listener: Listener,
     ) -> None:
-        if procedure and (existing := next((spec for spec in (old, new) if spec.hosts), None)):
+        if procedure and (existing := next((spec for spec in (old, new) if provider_of(spec).shared), None)):
             raise InputError(
-                f"Pool {existing.name} has existing machines, and only Docker nodes can be replaced. "
-                "Pass --no-rolling."
+                f"Pool {existing.name} has existing machines, which can't be replaced. Pass --no-rolling."
             )
         self._specs, self._procedure, self._options, self._listener = (old, new), procedure, options, listener
         self._runs = {OLD: Run(old, options, listener), NEW: Run(new, options, listener)}
@@ -149,10 +148,8 @@ class Upgrade:
         self._own = [setting for spec in (old, new) for setting in own_settings(spec)]
 
     def _settings(self) -> SettingChanges:
-        if any(spec.hosts for spec in self._specs):
-            return SettingChanges()
-        old, new = (DockerProvider(spec, self._listener.progress).image for spec in self._specs)
-        return setting_changes(old, new, self._own)
+        old, new = (provider_of(spec, self._listener.progress).release() for spec in self._specs)
+        return setting_changes(old.image, new.image, self._own) if old and new else SettingChanges()
 
     def _compare(self, cases: Sequence[PlannedCase], folder: Path) -> tuple[dict[str, RunResult], Comparison]:
         results: dict[str, RunResult] = {}

@@ -10,10 +10,9 @@ from chaos.logs.secrets import redact_text
 from chaos.model.case import Role
 from chaos.model.errors import PoolError
 from chaos.model.text import read_text
+from chaos.pool.release import NodeImage
 from chaos.pool.settings import user_files
-from chaos.providers.docker.image import Image, idle_container
 from chaos.providers.spec import PoolSpec
-from chaos.transports.docker import ENGINE_ERRORS, DockerTransport, engine, explain
 
 # `NAME = value`, or `NAME @=tag` with the value on the lines up to `@tag`.
 _SETTING = re.compile(
@@ -75,12 +74,10 @@ def parse_defaults(dump: str) -> dict[str, str]:
     return defaults
 
 
-def _examine(image: Image, names: Sequence[str]) -> tuple[dict[str, str], set[str]]:
+def _examine(image: NodeImage, names: Sequence[str]) -> tuple[dict[str, str], set[str]]:
     """The image's defaults, and those of `names` that its HTCondor knows."""
     program = files("chaos.condor.remote").joinpath("known_names.py").read_text(encoding="utf-8")
-    with idle_container(image.name) as container:
-        engine().start(container)
-        shell = DockerTransport(image.name, container)
+    with image.idle() as shell:
         # HTCondor spends a minute looking for its own name otherwise.
         shell.run(["sh", "-c", 'echo "127.0.0.1 $(cat /etc/hostname)" >>/etc/hosts'], timeout=60)
         dump = shell.run(["condor_config_val", "-dump", "-verbose"], timeout=60)
@@ -93,12 +90,12 @@ def _examine(image: Image, names: Sequence[str]) -> tuple[dict[str, str], set[st
     return defaults, known
 
 
-def setting_changes(old: Image, new: Image, own: Sequence[RetiredSetting]) -> SettingChanges:
+def setting_changes(old: NodeImage, new: NodeImage, own: Sequence[RetiredSetting]) -> SettingChanges:
     names = sorted({_bare(setting.name) for setting in own} - {""})
     try:
         (before, knew), (after, knows) = _examine(old, names), _examine(new, names)
-    except (*ENGINE_ERRORS, PoolError) as error:
-        return SettingChanges(unread=explain(error))
+    except PoolError as error:
+        return SettingChanges(unread=str(error))
     changed = sorted(name for name in before.keys() & after.keys() if before[name] != after[name])
     return SettingChanges(
         [ChangedDefault(name, before[name], after[name], name in names) for name in changed],

@@ -7,7 +7,8 @@ import pytest
 
 from chaos.model.topology import POOL_NETWORK, Role, Topology, Volume
 from chaos.providers.docker.layout import lay_out
-from chaos.providers.docker.pool import DockerPool, DockerProvider
+from chaos.providers.docker.pool import DockerPool
+from chaos.providers.docker.provider import DockerProvider
 from chaos.providers.spec import load_pool
 from chaos.scenario.changes import PoolChange
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from chaos.engine.runner import new_tag
 from chaos.pool import forming
 from chaos.pool.live import each
-from chaos.providers.docker.pool import DockerProvider
+from chaos.providers.docker.provider import DockerProvider
 from chaos.providers.docker.spec import DockerSpec
 from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
