@@ -10,6 +10,7 @@ import inspect
 import os
 import re
 import shlex
+import traceback
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -190,6 +191,19 @@ def _chaos(request: pytest.FixtureRequest) -> Iterator[Scripted]:
             _close(item)
 
 
+def _is_an_assertion(error: BaseException) -> bool:
+    """Of the test itself: one of the harness's, or in a fault's hook, says nothing about the pool."""
+    if not isinstance(error, AssertionError | pytest.fail.Exception) or isinstance(
+        error, pytest.xfail.Exception
+    ):
+        return False
+    engine = Path(__file__).with_name("engine")
+    frames = traceback.extract_tb(error.__traceback__)
+    return not any(
+        Path(frame.filename).is_relative_to(engine) and frame.name != "guarded" for frame in frames
+    )
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     """The checks run as part of the test, so that a finding fails it rather than its teardown."""
@@ -208,7 +222,10 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
         _close(item, skipped=str(reason))
         raise
     except BaseException as error:
-        session.recorder.problem(f"The test ended with {type(error).__name__}.")
+        if _is_an_assertion(error):
+            session.recorder.assertion(str(error).strip() or "An assertion with no message failed.")
+        else:
+            session.recorder.problem(f"The test ended with {type(error).__name__}.")
         raise
     return _report(_close(item, skipped=skipped), _suite(item.config))
 

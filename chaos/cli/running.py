@@ -1,17 +1,19 @@
 """What the commands that start a run share: prepare, ask, run, and write the reports."""
 
+import contextlib
 import shlex
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from chaos.cli import consent, signals
+from chaos.cli import consent, outlets, signals
+from chaos.model.errors import ChaosError, crash_text
+from chaos.model.results import RunResult
 
 if TYPE_CHECKING:
     from chaos.engine.plan import PlannedCase
     from chaos.engine.runner import RunOptions, Supply
-    from chaos.model.results import RunResult
     from chaos.providers.spec import PoolSpec
 
 
@@ -35,11 +37,10 @@ def run_cases(
     out: Path | None,
     yes: bool = False,
     search: Callable[[Path], "Supply"] | None = None,
-) -> tuple["RunResult", Path]:
+) -> tuple[RunResult, Path]:
     """The result and its folder. `search` is given that folder, and supplies more cases."""
     from chaos.engine.runner import Run, new_run_folder
     from chaos.report.console import ConsoleProgress, new_console
-    from chaos.report.files import write_reports
 
     with ConsoleProgress(new_console(), quiet=search is not None) as progress:
         with signals.raising():
@@ -48,6 +49,22 @@ def run_cases(
             consent.ask(spec.name, [*consent.terms(spec), *cases], yes=yes)
         folder = new_run_folder(label, out)
         with signals.setting(settings.interrupt):
-            result = prepared.execute(cases, folder, more=search(folder) if search else None)
-            write_reports(folder, result)
+            try:
+                result = prepared.execute(cases, folder, more=search(folder) if search else None)
+            except ChaosError:
+                with contextlib.suppress(ChaosError):
+                    _report(folder, RunResult.load(folder))
+                raise
+            _report(folder, result)
     return result, folder
+
+
+def _report(folder: Path, result: RunResult) -> None:
+    """Without its reports, a run still has to say what it found and what it left on the pool."""
+    from chaos.report.files import write_reports
+
+    try:
+        write_reports(folder, result)
+    except Exception as error:
+        said = error if isinstance(error, ChaosError) else crash_text(error)
+        outlets.complain(f"The reports are incomplete: {said}")

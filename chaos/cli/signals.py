@@ -6,6 +6,8 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 
+from chaos.cli import outlets
+
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -26,10 +28,12 @@ def raising() -> contextlib.AbstractContextManager[None]:
     return _handled(signal.default_int_handler)
 
 
-def setting(interrupt: threading.Event) -> contextlib.AbstractContextManager[None]:
+@contextlib.contextmanager
+def setting(interrupt: threading.Event) -> Iterator[None]:
     def handler(*_: object) -> None:
         interrupt.set()
         with contextlib.suppress(OSError):
             os.write(2, b"\nStopping: undoing faults, collecting evidence and tearing down.\n")
 
-    return _handled(handler)
+    with _handled(handler), outlets.interrupting(interrupt):
+        yield

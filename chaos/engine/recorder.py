@@ -14,14 +14,20 @@ from chaos.model.case import CaseRecord, Entry, FaultRecord
 from chaos.model.evidence import CASE_FILE, HISTORY_FILE
 from chaos.pool.clock import PoolClock
 
+_LONGEST_ASSERTION = 2000
+
 
 class Recorder:
+    """A write that fails raises nothing, since the faults have to be undone even on a full disk."""
+
     def __init__(
         self, folder: Path, record: CaseRecord, clock: PoolClock, listener: Callable[[Entry], None]
     ) -> None:
         self.folder = folder
         self.record = record
         self.phases: dict[str, float] = defaultdict(float)
+        self.unwritten = ""
+        """Why the folder lacks something that it should hold."""
         self._clock, self._listener = clock, listener
         self._began = time.monotonic()
         self.update()
@@ -32,15 +38,35 @@ class Recorder:
 
     def update(self, **changes: Any) -> None:
         self.record = replace(self.record, **changes)
-        stored.save(self.folder / CASE_FILE, self.record)
+        with self._writing():
+            stored.save(self.folder / CASE_FILE, self.record)
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.cannot_write(error)
+
+    def cannot_write(self, error: OSError) -> None:
+        self.unwritten = (
+            self.unwritten or f"The evidence can't be written to {self.folder}: {error.strerror}."
+        )
 
     def note(self, kind: str, message: str, node: str | None = None) -> None:
         entry = Entry(round(self._clock.now(), 2), self.wall_seconds, kind, redact_text(message), node)
-        stored.append_line(self.folder / HISTORY_FILE, entry)
+        with self._writing():
+            stored.append_line(self.folder / HISTORY_FILE, entry)
         self._listener(entry)
 
     def problem(self, message: str) -> None:
-        self.update(problems=(*self.record.problems, message))
+        if (message := redact_text(message)) not in self.record.problems:
+            self.update(problems=(*self.record.problems, message))
+            self.note("problem", message.partition("\n")[0])
+
+    def assertion(self, message: str) -> None:
+        message = redact_text(message[:_LONGEST_ASSERTION])
+        self.update(assertions=(*self.record.assertions, message))
         self.note("problem", message.partition("\n")[0])
 
     def fault(self, step: int, **changes: Any) -> FaultRecord:

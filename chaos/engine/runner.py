@@ -14,9 +14,10 @@ from pathlib import Path
 from chaos.engine.plan import PlannedCase
 from chaos.engine.session import Session
 from chaos.engine.submitting import nodes_for
+from chaos.logs.secrets import redact_text
 from chaos.model import stored
 from chaos.model.case import CaseRecord, Entry
-from chaos.model.errors import InputError, Unsupported
+from chaos.model.errors import CRASHES, ChaosError, InputError, LeftBehind, Unsupported, crash_text
 from chaos.model.findings import Verdict, worst
 from chaos.model.results import RESULT_FILE, RESULT_FORMAT, CaseResult, RunResult
 from chaos.providers import provider_for
@@ -115,7 +116,7 @@ class Run:
         finished: list[tuple[PlannedCase, CaseResult]] = []
         saving = threading.Lock()
 
-        def save() -> RunResult:
+        def save(*, last: bool = False) -> RunResult:
             with saving:
                 result = RunResult(
                     RESULT_FORMAT,
@@ -131,7 +132,13 @@ class Run:
                     tuple(self._left_behind),
                     pool_source=self._spec.source,
                 )
-                stored.save(folder / RESULT_FILE, result)
+                try:
+                    stored.save(folder / RESULT_FILE, result)
+                except OSError as error:
+                    if last or not finished:  # in between, the case that is running may yet make room
+                        raise self._failure(
+                            f"{folder / RESULT_FILE}: can't be written: {error.strerror}."
+                        ) from None
                 return result
 
         def take() -> tuple[int, PlannedCase] | None:
@@ -144,7 +151,7 @@ class Run:
         def work() -> None:
             while not options.interrupt.is_set() and (taken := take()):
                 index, case = taken
-                results[index] = replace(self._case(case, folder), repetition=case.repetition)
+                results[index] = replace(self._outcome(case, folder), repetition=case.repetition)
                 finished.append((case, results[index]))
                 save()
                 self._listener.finished(case, results[index])
@@ -157,9 +164,19 @@ class Run:
                 wait(futures)
             except KeyboardInterrupt:
                 options.interrupt.set()
-        for future in futures:
-            future.result()
-        return save()
+        result = save(last=True)
+        for error in filter(None, (future.exception() for future in futures)):
+            if isinstance(error, ChaosError) and not self._left_behind:
+                raise error
+            raise self._failure(f"The run crashed: {crash_text(error)}.") from error
+        return result
+
+    def _failure(self, message: str) -> ChaosError:
+        if self._left_behind:
+            return LeftBehind(
+                f"{message} Left on the pool: {'; '.join(self._left_behind)}. Run: htcondor-chaos heal"
+            )
+        return ChaosError(message)
 
     def conduct(self, session: Session, planned: PlannedCase) -> None:
         """From bring-up to the closing canary."""
@@ -168,6 +185,15 @@ class Run:
             for workload in planned.workloads:
                 session.work.submit(workload)
         session.finish()
+
+    def _outcome(self, planned: PlannedCase, folder: Path) -> CaseResult:
+        try:
+            return self._case(planned, folder)
+        except CRASHES as error:  # the other cases still count
+            reason = (
+                str(error) if isinstance(error, ChaosError) else f"the harness crashed: {crash_text(error)}"
+            )
+            return CaseResult(planned.id, Verdict.INCONCLUSIVE, reason=redact_text(reason))
 
     def _case(self, planned: PlannedCase, folder: Path) -> CaseResult:
         options, tag = self._options, new_tag()
@@ -194,17 +220,20 @@ class Run:
         )
         skipped = None
         try:
-            with session.guarded():
-                for workload in planned.workloads:
-                    nodes_for(pool, workload)  # a skip needs no pool
-                session.steps.schedule(planned.steps)
-                self.conduct(session, planned)
-        except Unsupported as reason:
-            skipped = str(reason)
-        except Exception as error:  # a bug, here or in a user's own fault: the other cases still count
-            session.recorder.problem(f"The harness crashed: {error!r}")
-        result = session.close(keep=options.keep)
-        self._left_behind += session.left_behind
+            with session.surviving():
+                try:
+                    with session.guarded():
+                        for workload in planned.workloads:
+                            nodes_for(pool, workload)  # a skip needs no pool
+                        session.steps.schedule(planned.steps)
+                        self.conduct(session, planned)
+                except Unsupported as reason:
+                    skipped = str(reason)
+        finally:
+            try:
+                result = session.close(keep=options.keep)
+            finally:
+                self._left_behind += session.left_behind
         if skipped and result.verdict is not Verdict.FAIL:
             return replace(result, verdict=Verdict.SKIPPED, reason=skipped, findings=())
         return result

@@ -1,12 +1,16 @@
 """One case in one pool, from bring-up to verdict."""
 
 import contextlib
+import errno
+import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from chaos.checks import codes
 from chaos.checks.judge import judge, leftovers
+from chaos.checks.rules.identity import identified
 from chaos.condor.access_point import Rejected
 from chaos.engine import collecting
 from chaos.engine.canary import run_canary
@@ -17,9 +21,9 @@ from chaos.engine.steps import Steps
 from chaos.engine.work import Work
 from chaos.model import stored
 from chaos.model.case import Canary, CaseRecord, Ending, Entry, Role
-from chaos.model.errors import PoolError
+from chaos.model.errors import CRASHES, PoolError, crash_text
 from chaos.model.evidence import JOB_HISTORY_FILE, Evidence, config_file, snapshot_file
-from chaos.model.findings import Verdict, verdict_of
+from chaos.model.findings import Finding, Verdict, verdict_of
 from chaos.model.results import CaseResult, FaultOutcome
 from chaos.model.snapshot import Ad, Snapshot
 from chaos.pool import forming
@@ -27,6 +31,7 @@ from chaos.pool.live import Node, Pool, each
 
 _SETTLE_STEP = 0.1
 _LONGEST_SETTLE_STEP = 5
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 
 
 class CanaryFailed(Exception):
@@ -74,8 +79,21 @@ class Session:
         except PoolError as error:
             self.recorder.problem(str(error))
 
+    @contextlib.contextmanager
+    def surviving(self) -> Iterator[None]:
+        """Records a full disk, or a bug of the harness's or in a user's own code, and goes on."""
+        try:
+            yield
+        except CRASHES as error:
+            if isinstance(error, OSError) and error.errno in _NO_ROOM:
+                self.recorder.cannot_write(error)
+            else:
+                self.recorder.problem(f"The harness crashed: {crash_text(error)}.")
+
     def begin(self, *, timeout: float | None = None) -> None:
         pool, recorder = self.pool, self.recorder
+        if recorder.unwritten:
+            raise PoolError(recorder.unwritten)
         recorder.note("start", f"{len(pool.nodes)} nodes at {pool.clock.rate}x")
         with recorder.phase("start"):
             try:
@@ -177,22 +195,12 @@ class Session:
     def close(self, *, keep: bool = False) -> CaseResult:
         """Undo, collect, tear down and judge. Each runs even if the one before fails."""
         recorder = self.recorder
-        try:
-            self.steps.undo_all()
-            self.steps.retract_late_faults()
-            for problem in self.pool.problems:
-                recorder.problem(problem)
-            with recorder.phase("collect"), self.guarded():
-                self._collect()
-        finally:
-            self.observer.close()
-            with recorder.phase("teardown"):
-                if keep:
-                    self.pool.disconnect()
-                else:
-                    self.left_behind = self.pool.teardown()
+        with contextlib.ExitStack() as stack:
+            stack.callback(self._tear_down, keep)
+            for stage in (self.observer.close, self._collect, self._review, self.steps.undo_all):
+                stack.callback(self._attempt, stage)
         with recorder.phase("judge"):
-            findings = judge(Evidence.load(recorder.folder))
+            findings = self._judge()
         record = recorder.record
         return CaseResult(
             record.id,
@@ -200,18 +208,56 @@ class Session:
             recorder.wall_seconds,
             round(record.ended - record.started, 1) if record.started else 0,
             self._versions(),
-            recorder.folder.name,
+            None if recorder.unwritten else recorder.folder.name,
             tuple(FaultOutcome(f.kind, f.node, f.confirmed, f.effect) for f in record.faults),
             tuple(findings),
+            recorder.unwritten,
             clock=record.clock,
             lag=record.lag,
             phases=dict(recorder.phases),
         )
 
+    def _attempt(self, stage: Callable[[], None]) -> None:
+        with self.surviving(), self.guarded():
+            stage()
+
+    def _review(self) -> None:
+        for problem in self.pool.problems:
+            self.recorder.problem(problem)
+        self.steps.retract_late_faults()
+
+    def _tear_down(self, keep: bool) -> None:
+        # Stays if the teardown is cut short.
+        self.left_behind = [] if keep else [f"whatever the teardown of {self.pool.tag} didn't get to"]
+        with self.surviving(), self.recorder.phase("teardown"):
+            if keep:
+                self.pool.disconnect()
+            else:
+                self.left_behind = self.pool.teardown()
+
+    def _judge(self) -> list[Finding]:
+        recorder = self.recorder
+        if recorder.unwritten:
+            # Evidence with holes would be judged wrongly, and the reports need the room.
+            for part in ("nodes", "jobs", "snapshots"):
+                shutil.rmtree(recorder.folder / part, ignore_errors=True)
+            recorder.problem(recorder.unwritten)
+        else:
+            with self.surviving():
+                return judge(Evidence.load(recorder.folder))
+        return [
+            identified(codes.HARNESS_PROBLEM(said))
+            for said in recorder.record.problems or [recorder.unwritten]
+        ]
+
     def _versions(self) -> tuple[str, ...]:
         return tuple(sorted({node.facts.version for node in self.pool.nodes if node.facts.version}))
 
     def _collect(self) -> None:
+        with self.recorder.phase("collect"):
+            self._save_evidence()
+
+    def _save_evidence(self) -> None:
         pool, recorder, folder = self.pool, self.recorder, self.recorder.folder
         reached = [
             node

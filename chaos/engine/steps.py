@@ -1,8 +1,9 @@
 """Injects a case's faults in order, and undoes each when its time has come."""
 
+import contextlib
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -15,7 +16,7 @@ from chaos.faults.base import Fault, Target
 from chaos.hosts.base import POWER_ON, Undo
 from chaos.model import stored
 from chaos.model.case import FaultRecord
-from chaos.model.errors import PoolError
+from chaos.model.errors import CRASHES, PoolError, crash_text
 from chaos.model.events import Code
 from chaos.model.evidence import snapshot_file
 from chaos.model.excuses import Effect, Excuse
@@ -118,6 +119,8 @@ class Steps:
 
     def _inject(self, step: int, fault: Fault, target: Target) -> None:
         undo, clock = tuple(fault.undo(target)), self._pool.clock
+        target.start = clock.now()
+        _tickets(fault, target)  # a fault that can't name its effects must not land
         self.journal.promise(target.name, undo)
         lasting = fault.until.seconds + sum(later.when.seconds for _, later in self._pending)
         self._pool.arm(target.name, undo, clock.wall(lasting + self._pool.timers.patience))
@@ -160,7 +163,7 @@ class Steps:
         while time.monotonic() < deadline:
             try:
                 if effect := injection.fault.confirm(injection.target):
-                    return effect
+                    return str(effect)
             except PoolError as error:
                 injection.trouble = str(error)
             self._observer.await_news()
@@ -219,11 +222,21 @@ class Steps:
     def _close(self, injection: _Injection, *, undone: bool) -> None:
         self._active.remove(injection)
         injection.target.end = self._pool.clock.now()
-        end, excuses = injection.target.end, _tickets(injection.fault, injection.target)
-        self._recorder.fault(
-            injection.step, end=end, undone=undone, recovered=end if undone else None, excuses=excuses
-        )
+        end = injection.target.end
+        self._recorder.fault(injection.step, end=end, undone=undone, recovered=end if undone else None)
+        with self._contained(injection):
+            self._recorder.fault(injection.step, excuses=_tickets(injection.fault, injection.target))
         self._observer.note_progress()
+
+    @contextlib.contextmanager
+    def _contained(self, injection: _Injection) -> Iterator[None]:
+        """A bug in one fault's hooks must not keep the other faults in effect."""
+        try:
+            yield
+        except CRASHES as error:
+            self._recorder.problem(f"Step {injection.step} crashed: {crash_text(error)}.")
+            if injection in self._active:
+                self._close(injection, undone=False)
 
     def _give_up_pending(self, why: str) -> None:
         while self._pending:
@@ -249,7 +262,8 @@ class Steps:
 
         def all_undone() -> bool:
             for injection in reversed(list(self._active)):
-                self._advance(injection)
+                with self._contained(injection):
+                    self._advance(injection)
             return not self._active
 
         holds_within(_LEAST_WALL_SECONDS, all_undone, step=0.1)
@@ -271,7 +285,10 @@ class Steps:
 
 
 def _tickets(fault: Fault, target: Target) -> tuple[Excuse, ...]:
-    return (*fault.excuses(target), *fault.restarts(target))
+    tickets = (*fault.excuses(target), *fault.restarts(target))
+    if not all(isinstance(ticket, Excuse) for ticket in tickets):
+        raise TypeError(f"the excuses and restarts of {fault.kind} should be made with target.excuse()")
+    return tickets
 
 
 def _jobs(victims: Sequence[str]) -> str:

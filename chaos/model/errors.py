@@ -1,6 +1,8 @@
 """The errors that reach a user as one message, without a traceback."""
 
 import difflib
+import os
+import traceback
 from collections.abc import Iterable
 
 
@@ -26,6 +28,18 @@ class Unsupported(ChaosError):
 
 class LeftBehind(ChaosError):
     """Something of an earlier run is still on the pool. Exit status 4."""
+
+
+CRASHES = (Exception, SystemExit)
+"""What a bug may raise. A user's code may call sys.exit, whose status isn't the run's."""
+
+
+def crash_text(error: BaseException) -> str:
+    """An exception that nobody expected, and where it was raised, on one line."""
+    said = " ".join(traceback.format_exception_only(error)[-1].split())[:500]
+    frames = traceback.extract_tb(error.__traceback__)
+    places = (f"{one.name} ({os.path.basename(one.filename)}:{one.lineno})" for one in frames[:-3:-1])
+    return f"{said}, in {', from '.join(places)}" if frames else said
 
 
 def nearest(word: str, known: Iterable[str]) -> str:

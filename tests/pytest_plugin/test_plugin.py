@@ -110,11 +110,18 @@ def test_no_scenario_passes_without_proof(tmp_path):
             with chaos.during(faults.PauseNode()):
                 assert 1 == 2
 
+        def test_its_own_bug(chaos):
+            chaos.submit(workloads.Vanilla(jobs=1))
+            {}["misspelt"]
+
         def test_a_skip(chaos):
             chaos.submit(workloads.Vanilla(system="windows"))
     """
     status, output, verdicts = scenario(tmp_path, test)
-    assert (status, verdicts) == (1, ["fail", "inconclusive", "inconclusive", "skipped"]), output
-    assert "3 failed, 1 skipped" in output
+    assert (status, verdicts) == (1, ["fail", "inconclusive", "fail", "inconclusive", "skipped"]), output
+    assert "4 failed, 1 skipped" in output
+    for report in ("junit.xml", "report.html"):
+        text = (tmp_path / "run" / report).read_text()
+        assert all(words in text for words in ("assertion_failed", "assert 1 == 2")), report
     assert all(words in output for words in ("FAIL scratch/scratch_left", "INCONCLUSIVE", "assert 1 == 2"))
     assert [fault["undone"] for record in records(tmp_path / "run") for fault in record["faults"]] == [True]
