@@ -11,6 +11,7 @@ from chaos.checks.rules.trouble import crash_loops
 from chaos.engine.canary import run_canary
 from chaos.engine.probing import start_meters
 from chaos.engine.session import CanaryFailed, Session
+from chaos.engine.waiting_jobs import why_waiting
 from chaos.faults.base import Fault
 from chaos.faults.daemon import KillDaemon
 from chaos.faults.node import Draining, ReplaceNode, replace_node
@@ -18,42 +19,59 @@ from chaos.logs.reader import Log
 from chaos.model.case import Canary, Role
 from chaos.model.errors import PoolError
 from chaos.model.events import Code
-from chaos.model.snapshot import PARALLEL_UNIVERSE, job_id
+from chaos.model.snapshot import job_id
 from chaos.pool.live import Node
 from chaos.pool.release import Release
 from chaos.scenario import nodes, when
 from chaos.scenario.nodes import Selector
-from chaos.workloads import Dag, Parallel, Vanilla
+from chaos.workflows.upgrade.cargo import PARALLEL, Cargo
 
-# They stay at the gate until the end, so a drain mustn't wait for them.
-_EAGER = {"max_job_retirement_time": "0"}
-# One rank, since a job that loses only some goes on without them: see known_bugs/parallel_evicted_rank.
-_PARALLEL = Parallel(ranks=1, submit=_EAGER)
-WORKLOADS = (Vanilla(jobs=2, submit=_EAGER), _PARALLEL, Dag.chain(3, submit=_EAGER))
-JOBS = sum(workload.width for workload in WORKLOADS)
 _LEAST_WALL_SECONDS = 20
 _LOOK_WALL_SECONDS = 0.5
 
 
+class Stalled(PoolError):
+    """The jobs didn't start, and no node had been replaced yet."""
+
+
 class Roll:
-    def __init__(self, session: Session, versions: set[str], timeout: float | None) -> None:
+    def __init__(
+        self, session: Session, versions: set[str], timeout: float | None, cargo: Cargo | None = None
+    ) -> None:
         """`versions` gets each version that a node has run. `timeout` is for each step."""
         self._session, self._pool, self._observer = session, session.pool, session.observer
         self._versions, self._timeout = versions, timeout or math.inf
+        self._cargo = cargo or Cargo(session)
         self._canaries = 0
         self._note_versions()
 
     def over(self, order: Sequence[Role], release: Release, drain: Draining, *, with_fault: bool) -> None:
+        if not self._await_jobs():
+            version = self._pool.submit_node.facts.version
+            raise Stalled(
+                f"No node was replaced, as the jobs didn't start on HTCondor {version}{self._why_idle()}"
+            )
         for node in (node for role in order for node in self._pool.with_role(role)):
-            going = self._await_jobs() and self._replace(node, release, drain)
+            self._start_own_jobs()
+            going = self._replace(node, release, drain) and self._await_jobs()
             # Only now is the pool sure to be mixed, whatever the order.
             if going and with_fault and node is self._pool.with_role(Role.EXECUTE)[0]:
                 # Not the whole node, whose jobs would wait out the long lease that the access point needs.
-                going = self._step(
-                    KillDaemon("starter", nodes.execute(busy=True), when=when.jobs_running(JOBS))
+                self._start_own_jobs()
+                busy = [
+                    one.name
+                    for one in self._pool.with_role(Role.EXECUTE)
+                    if self._cargo.ours_running(one.name)
+                ]
+                target = Selector(Role.EXECUTE, True, busy[-1] if busy else None)
+                going = (
+                    self._step(KillDaemon("starter", target, when=when.jobs_running(self._cargo.width)))
+                    and self._await_jobs()
                 )
             if not going:
-                self._session.recorder.problem(f"The rolling upgrade stopped at {node.name}.")
+                self._session.recorder.problem(
+                    f"The rolling upgrade stopped at {node.name}{self._why_idle()}"
+                )
                 return
         # Before the others, and not with them: see release_deadlock in docs/known-bugs.md.
         self._let_parallel_finish()
@@ -69,9 +87,9 @@ class Roll:
         self._prove("the upgrade of the idle pool")
 
     def _replace(self, node: Node, release: Release, drain: Draining) -> bool:
-        here, running = nodes.named(node.name), when.jobs_running(JOBS)
+        here, running = nodes.named(node.name), when.jobs_running(self._cargo.width)
         if Role.EXECUTE in node.roles:
-            busy = bool(self._observer.situation().running_on(node.name))
+            busy = bool(self._cargo.ours_running(node.name))
             return self._step(
                 ReplaceNode(Selector(Role.EXECUTE, busy, node.name), drain, release=release, when=running)
             )
@@ -83,16 +101,12 @@ class Roll:
         going = self._let_parallel_finish() and self._step(
             ReplaceNode(here, release=release, when=when.leases_recorded())
         )
-        if going:
-            self._session.work.submit(_PARALLEL)
+        if going and self._cargo.has_parallel:
+            self._session.work.submit(PARALLEL)
         return going
 
     def _let_parallel_finish(self) -> bool:
-        def parallel() -> list[str]:
-            return [
-                job_id(ad) for ad in self._observer.situation().jobs if ad["JobUniverse"] == PARALLEL_UNIVERSE
-            ]
-
+        parallel = self._cargo.parallel_jobs
         self._session.work.let_finish(parallel())
         return self._await(lambda: not parallel(), "the parallel job was let finish")
 
@@ -101,6 +115,7 @@ class Roll:
         session = self._session
         self._observer.deadline = time.monotonic() + self._timeout
         self._observer.note_progress()
+        ours = self._cargo.ours_running()
         session.steps.schedule([fault])
         session.steps.run()
         record = session.recorder.record.faults[-1]
@@ -115,7 +130,8 @@ class Roll:
             self._fail(f"after {after}, HTCondor can't start: {shown(refusal.encode())}")
         self._await_formed(after)
         signs = (Code.EXECUTE, Code.RECONNECTED) if Role.SUBMIT in node.roles else (Code.EXECUTE,)
-        victims = () if Role.MANAGER in node.roles else record.victims
+        # The site's own jobs may end or wait for a slot meanwhile. The checks judge them at the end.
+        victims = [] if Role.MANAGER in node.roles else [job for job in record.victims if job in ours]
 
         def at_work() -> bool:
             situation = self._observer.situation()
@@ -125,23 +141,48 @@ class Roll:
         self._prove(after, node)
         return resumed
 
-    def _prove(self, after: str, node: Node | None = None) -> None:
-        """No daemon crash-loops, and a canary runs: on `node`, if that has a free slot."""
+    def _canary(self, node: Node | None) -> Canary:
         slots = self._pool.access_point.slots([node.machine]) if node else ()
         room = node and any(ad["State"] == "Unclaimed" and ad.get("Cpus", 1) for ad in slots)
         self._canaries += 1
         name, patience = f"canary-{self._canaries}", self._pool.timers.patience
         with self._session.recorder.phase("canary"):
-            canary = run_canary(
+            return run_canary(
                 self._pool, self._observer, name, patience, [node.machine] if node and room else []
             )
+
+    def _prove(self, after: str, node: Node | None = None) -> None:
+        """No daemon crash-loops, and a canary runs: on `node`, if that has a free slot."""
+        canary = self._canary(node)
+        if not canary.finished and self._cargo.own_running():  # they may have filled the pool
+            self._await(lambda: not self._cargo.own_running(), after)
+            canary = self._canary(node)
         self._look_for_crash_loops(after)
         if not canary.finished:
             self._fail(f"after {after}, {canary.detail}")
         self._session.recorder.note("ready", f"after {after}, the canary ran and no daemon crash-loops")
 
     def _await_jobs(self) -> bool:
-        return self._await(lambda: len(self._observer.situation().running) >= JOBS, "the jobs were submitted")
+        cargo = self._cargo
+        return self._await(lambda: len(cargo.ours_running()) >= cargo.width, "the jobs were submitted")
+
+    def _start_own_jobs(self) -> None:
+        """So that the next step finds them at work. The checks judge one that never starts."""
+        if self._cargo.top_up():
+            began, observer = self._pool.clock.now(), self._observer
+            ours = set(self._cargo.ours_running())
+
+            def started() -> bool:
+                traces = observer.situation().traces.items()
+                return any(trace.since(began, Code.EXECUTE) for job, trace in traces if job not in ours)
+
+            self._await(started, "the site's jobs were submitted")
+
+    def _why_idle(self) -> str:
+        """Ends a sentence."""
+        for ad in self._cargo.ours_waiting():
+            return f": job {job_id(ad)} {why_waiting(self._pool, ad)}"
+        return "."
 
     def _await_formed(self, after: str) -> None:
         def formed() -> bool:
@@ -154,11 +195,12 @@ class Roll:
             self._fail(f"after {after}, the schedd doesn't answer or the collector lacks an execute node.")
 
     def _await(self, condition: Callable[[], bool], after: str) -> bool:
-        """For as long as the pool's timers allow, unless a daemon crash-loops."""
-        deadline = time.monotonic() + max(
-            _LEAST_WALL_SECONDS, self._pool.clock.wall(self._pool.timers.patience)
-        )
+        """For as long as the pool's timers allow, or the site's own jobs run, unless a daemon crash-loops."""
+        allowed = max(_LEAST_WALL_SECONDS, self._pool.clock.wall(self._pool.timers.patience))
+        deadline = time.monotonic() + allowed
         while time.monotonic() < deadline:
+            if self._cargo.own_running():
+                deadline = time.monotonic() + allowed
             look = time.monotonic() + _LOOK_WALL_SECONDS
             with contextlib.suppress(PoolError):  # its daemons are still starting
                 if condition():

@@ -19,7 +19,10 @@ from chaos.providers import provider_of
 from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 from chaos.scenario.experiment import Case
-from chaos.workflows.upgrade.one_pass import JOBS, WORKLOADS, Roll
+from chaos.workflows.upgrade.cargo import JOBS, PARALLEL, WORKLOADS, Cargo, without_parallel
+from chaos.workflows.upgrade.one_pass import Roll, Stalled
+from chaos.workflows.upgrade.settings import own_settings
+from chaos.workloads.base import Workload
 
 FORWARD, BACK = "rolling_upgrade[forward]", "rolling_upgrade[back]"
 _DESCRIPTIONS = {
@@ -52,10 +55,17 @@ def parse_order(text: str) -> list[Role]:
     return [Role(word) for word in words]
 
 
-def _case(spec: BaseSpec) -> Case:
+def has_parallel_jobs(spec: PoolSpec) -> bool:
+    """A site that runs them names a dedicated scheduler. A pool without settings stands for any site."""
+    names = {setting.name.upper().rpartition(".")[2] for setting in own_settings(spec)}
+    return not names or "DEDICATEDSCHEDULER" in names
+
+
+def _case(spec: BaseSpec, *, parallel: bool) -> Case:
     cpus = JOBS if spec.shape.cpus < JOBS else None
     lease = max(300, _LEASE_WALL_SECONDS * spec.clock)
-    return Case(WORKLOADS, pool=PoolChange(execute_nodes=2, cpus=cpus, lease=lease))
+    workloads = [workload for workload in WORKLOADS if parallel or workload != PARALLEL]
+    return Case(workloads, pool=PoolChange(execute_nodes=2, cpus=cpus, lease=lease))
 
 
 def _release(spec: PoolSpec, listener: Listener) -> Release:
@@ -76,30 +86,59 @@ class RollingRun(Run):
         self._old, self._new = (_release(spec, listener) for spec in (old, new))
         self._procedure = procedure
         self._versions: set[str] = set()
+        self._no_parallel = (
+            "" if has_parallel_jobs(old) else "your configuration names no DedicatedScheduler."
+        )
+        self._own: list[Workload] = []
+        self._left_out: list[str] = []
+        self._refusals: list[str] = []
+        self.stalls = 0
+        """How often the jobs didn't start, with no node replaced."""
+
+    def carry(self, workload: Workload) -> None:
+        self._own.append(workload)
+
+    def leave_out(self, workload: Workload, why: str) -> None:
+        self._left_out.append(f"The rolling upgrade didn't carry {workload}, because {why}")
 
     def roll(self, direction: str, repetition: int, folder: Path, earlier: RunResult | None) -> RunResult:
-        planned = PlannedCase(direction, _case(self._old.spec), _DESCRIPTIONS[direction], repetition)
-        result = self.execute([planned], folder, earlier)
-        both = tuple(sorted(self._versions))
-        result = replace(result, cases=tuple(replace(case, condor_versions=both) for case in result.cases))
+        case = _case(self._old.spec, parallel=not self._no_parallel)
+        gaps = [*self._left_out, *([without_parallel(self._no_parallel)] if self._no_parallel else [])]
+        result = self.execute(
+            [PlannedCase(direction, case, _DESCRIPTIONS[direction], repetition)], folder, earlier
+        )
+        *before, last = result.cases
+        last = replace(
+            last,
+            condor_versions=tuple(sorted(self._versions)),
+            not_tested=(*last.not_tested, *gaps, *self._refusals),
+        )
+        result = replace(result, cases=(*before, last))
         stored.save(folder / RESULT_FILE, result)
         return result
 
     def conduct(self, session: Session, planned: PlannedCase) -> None:
         session.recorder.update(plan={})  # it lacks the steps, so a replay would pass for nothing
+        cargo, procedure = Cargo(session, self._own), self._procedure
+        self._versions, self._refusals = set(), cargo.not_tested
         session.begin(timeout=self._options.timeout)
-        roll, procedure = Roll(session, self._versions, self._options.timeout), self._procedure
+        roll = Roll(session, self._versions, self._options.timeout, cargo)
         if planned.id == BACK:
             roll.at_once(self._new)
         with session.recorder.phase("submit"):
-            for workload in planned.workloads:
-                session.work.submit(workload)
-        if sum(int(ad.get("Cpus", 1)) for ad in session.work.slots) <= JOBS:
+            cargo.load(planned.workloads)
+        if sum(int(ad.get("Cpus", 1)) for ad in session.work.slots) <= cargo.width:
             raise Unsupported(
-                f"a rolling upgrade needs {JOBS + 1} cores: one for each job and for the canary"
+                f"a rolling upgrade needs {cargo.width + 1} cores: one for each job and for the canary"
             )
-        if planned.id == BACK:
-            roll.over(procedure.order[::-1], self._old, procedure.drain, with_fault=False)
-        else:
-            roll.over(procedure.order, self._new, procedure.drain, with_fault=True)
+        try:
+            if planned.id == BACK:
+                roll.over(procedure.order[::-1], self._old, procedure.drain, with_fault=False)
+            else:
+                roll.over(procedure.order, self._new, procedure.drain, with_fault=True)
+        except Stalled as stall:
+            self.stalls += 1
+            if cargo.has_parallel:  # it can count as a group's usage and not as its demand
+                self._no_parallel = f"the first try stalled with one. {stall}"
+            raise
         session.finish()

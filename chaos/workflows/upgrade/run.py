@@ -15,7 +15,7 @@ from chaos.providers import provider_of
 from chaos.providers.spec import PoolSpec
 from chaos.scenario.experiment import Case
 from chaos.workflows import repeats
-from chaos.workflows.compare import COMPARISON_FILE, Comparison, sides_of
+from chaos.workflows.compare import COMPARISON_FILE, Change, Comparison, sides_of
 from chaos.workflows.upgrade.rolling import BACK, FORWARD, Procedure, RollingRun
 from chaos.workflows.upgrade.settings import SettingChanges, own_settings, setting_changes
 from chaos.workloads.own import DagFile, SubmitFile
@@ -172,6 +172,17 @@ class Upgrade:
                 return results, comparison
             due = {name: repeats.again(cases, wanted[name], results[name]) for name in wanted}
 
+    def _choose_cargo(self, cases: Sequence[PlannedCase], comparison: Comparison) -> None:
+        """A file that fails in a quiet pool would only fail the rolling upgrade for the same reason."""
+        changes = {one.id: one.change for one in comparison.differences}
+        for case in cases:
+            if not self._rolling or not case.id.startswith("own[") or case.steps:
+                continue
+            if changes.get(case.id) is Change.UNCHANGED:
+                self._rolling.carry(case.workloads[0])
+            else:
+                self._rolling.leave_out(case.workloads[0], "it didn't pass on both versions.")
+
     def _roll(self, folder: Path) -> RunResult | None:
         if not (self._rolling and self._procedure):
             return None
@@ -180,7 +191,8 @@ class Upgrade:
             self._listener.progress("Trying the way back." if name == BACK else "Upgrading a live pool.")
             for repetition in range(1, repeats.MOST_RUNS + 1):
                 result = self._rolling.roll(name, repetition, folder, result)
-                if result.cases[-1].verdict is not Verdict.INCONCLUSIVE or self._options.interrupt.is_set():
+                told = result.cases[-1].verdict is not Verdict.INCONCLUSIVE or self._rolling.stalls > 1
+                if told or self._options.interrupt.is_set():
                     break
             if result and result.cases[-1].verdict is not Verdict.PASS:
                 break
@@ -189,6 +201,7 @@ class Upgrade:
     def execute(self, cases: Sequence[PlannedCase], folder: Path) -> UpgradeResult:
         settings = self._settings()
         results, comparison = self._compare(cases, folder)
+        self._choose_cargo(cases, comparison)
         rolling = self._roll(folder / ROLLING)
         interrupted = self._options.interrupt.is_set()
         required = self._procedure is not None and self._procedure.way_back == "require"

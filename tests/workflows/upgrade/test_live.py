@@ -13,6 +13,7 @@ pytestmark = pytest.mark.pool
 JOB = (
     "executable = /bin/true\ntransfer_executable = false\nshould_transfer_files = yes\nrequest_memory = 32\n"
 )
+DEDICATED = 'DedicatedScheduler = "DedicatedScheduler@ap.chaos.test"\n'
 FIXED = {"known_bugs/suspended_without_shadow[trigger]", "known_bugs/history_crash_loop[trigger]"}
 
 
@@ -34,7 +35,7 @@ def test_two_queue_statements_break_and_a_live_pool_upgrades(tmp_path):
     (tmp_path / "two.sub").write_text(f"{JOB}arguments = 1\nqueue\narguments = 2\nqueue\n")
     (tmp_path / "config.d").mkdir()
     mine = "A = 3\nSTARTD_SENDS_ALIVES = true\nHISTORY_HELPER_MAX_HISTORY = 9000\nMY_TOKEN = swordfish\n"
-    (tmp_path / "config.d/10-site").write_text(mine)
+    (tmp_path / "config.d/10-site").write_text(mine + DEDICATED)
     done, told = upgrade(tmp_path, "--submit", "two.sub", "--config-dir", "config.d", "--way-back", "skip")
 
     assert (done.returncode, told["regressed"], told["rolling_upgrade"]) == (1, ["own[two.sub]"], "pass"), (
@@ -58,6 +59,7 @@ def test_two_queue_statements_break_and_a_live_pool_upgrades(tmp_path):
     ]
     assert case["faults"][3]["kind"] == "kill_daemon"
     assert len(case["condor_versions"]) == 2
+    assert "The rolling upgrade didn't carry two.sub" in "".join(case["not_tested"])
     assert {one["kind"] for one in records(tmp_path / "up/rolling")[-1]["submissions"]} == {
         "vanilla",
         "parallel",

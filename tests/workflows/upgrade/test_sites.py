@@ -1,0 +1,58 @@
+"""`upgrade` with the kinds of configuration that sites have."""
+
+import pytest
+
+from tests.providers.docker.engine import records
+from tests.workflows.upgrade.test_live import DEDICATED, JOB, rolled, upgrade
+
+pytestmark = [pytest.mark.pool, pytest.mark.matrix]
+
+GROUPS = """
+GROUP_NAMES = group_big, group_small
+GROUP_QUOTA_DYNAMIC_group_big = 0.85
+GROUP_QUOTA_DYNAMIC_group_small = 0.15
+GROUP_ACCEPT_SURPLUS = {surplus}
+NEGOTIATOR_CONSIDER_PREEMPTION = false
+JOB_TRANSFORM_NAMES = Small
+JOB_TRANSFORM_Small @=done
+  SET AcctGroup "group_small"
+  EVALSET AccountingGroup strcat("group_small.", Owner)
+@done
+"""
+NO_PARALLEL = """
+SUBMIT_REQUIREMENT_NAMES = Serial
+SUBMIT_REQUIREMENT_Serial = JobUniverse != 11
+SUBMIT_REQUIREMENT_Serial_REASON = "Take MPI to the other cluster"
+"""
+
+
+def upgrade_site(folder, config, *words):
+    (folder / "config.d").mkdir()
+    (folder / "config.d/50-site").write_text(config)
+    return upgrade(folder, *words, "--config-dir", "config.d", "--way-back", "skip")
+
+
+def test_a_site_with_groups_upgrades_under_its_own_jobs(tmp_path):
+    (tmp_path / "nap.sub").write_text(JOB.replace("/bin/true", "/bin/sleep") + "arguments = 30\nqueue 2\n")
+    done, told = upgrade_site(tmp_path, GROUPS.format(surplus="true"), "--submit", "nap.sub")
+    assert (done.returncode, told["rolling_upgrade"]) == (0, "pass"), done.stdout
+    assert "names no DedicatedScheduler" in "".join(rolled(tmp_path)[0]["not_tested"])
+    record = records(tmp_path / "up/rolling")[-1]
+    assert {one["kind"] for one in record["submissions"]} == {"vanilla", "dag", "submit"}
+    own = {one["cluster"] for one in record["submissions"] if one["kind"] == "submit"}
+    assert own & {int(job.partition(".")[0]) for fault in record["faults"] for job in fault["victims"]}
+
+
+def test_a_site_that_refuses_parallel_jobs_upgrades_without_one(tmp_path):
+    done, told = upgrade_site(tmp_path, DEDICATED + NO_PARALLEL, "baseline[vanilla]")
+    assert (done.returncode, told["rolling_upgrade"]) == (0, "pass"), done.stdout
+    assert "Take MPI to the other cluster" in "".join(rolled(tmp_path)[0]["not_tested"])
+
+
+def test_a_stall_on_the_old_version_names_the_quota_and_isnt_the_new_versions_failure(tmp_path):
+    done, told = upgrade_site(tmp_path, GROUPS.format(surplus="false"), "baseline[vanilla]", "-p", "jobs=1")
+    case, errors = rolled(tmp_path)
+    assert (done.returncode, told["rolling_upgrade"], errors) == (3, "inconclusive", {}), done.stdout
+    assert (case["faults"], len(case["condor_versions"])) == ([], 1)
+    assert "No node was replaced" in done.stdout
+    assert "at or over quota" in done.stdout
