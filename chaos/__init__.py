@@ -10,12 +10,32 @@ from chaos import moved
 
 if TYPE_CHECKING:
     from chaos import faults, workloads
-    from chaos.model.case import Promise
-    from chaos.scenario import nodes, when
+    from chaos.checks.account import Account
+    from chaos.model.case import Promise, Role
+    from chaos.model.evidence import Evidence
+    from chaos.model.findings import Finding, Severity
+    from chaos.scenario import nodes, promises, when
     from chaos.scenario.changes import PoolChange
+    from chaos.scenario.expectations import Probe
     from chaos.scenario.experiment import Case, Experiment
 
-__all__ = ["Case", "Experiment", "PoolChange", "Promise", "faults", "nodes", "when", "workloads"]
+__all__ = [
+    "Account",
+    "Case",
+    "Evidence",
+    "Experiment",
+    "Finding",
+    "PoolChange",
+    "Probe",
+    "Promise",
+    "Role",
+    "Severity",
+    "faults",
+    "nodes",
+    "promises",
+    "when",
+    "workloads",
+]
 
 moved.install()
 
@@ -23,6 +43,7 @@ _MODULES = {
     "faults": "chaos.faults",
     "workloads": "chaos.workloads",
     "nodes": "chaos.scenario.nodes",
+    "promises": "chaos.scenario.promises",
     "when": "chaos.scenario.when",
 }
 _CLASSES = {
@@ -30,6 +51,12 @@ _CLASSES = {
     "Experiment": "chaos.scenario.experiment",
     "PoolChange": "chaos.scenario.changes",
     "Promise": "chaos.model.case",
+    "Role": "chaos.model.case",
+    "Probe": "chaos.scenario.expectations",
+    "Account": "chaos.checks.account",
+    "Evidence": "chaos.model.evidence",
+    "Finding": "chaos.model.findings",
+    "Severity": "chaos.model.findings",
 }
 
 

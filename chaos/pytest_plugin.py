@@ -50,7 +50,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
-        "markers", "chaos(pool=PoolChange(), promises=[]): set up the chaos fixture's case"
+        "markers",
+        "chaos(pool=PoolChange(), promises=[], checks=[], probes={}): set up the chaos fixture's case",
     )
     if config.getoption("chaos_pool") is not None:
         with _refusing():
@@ -169,8 +170,9 @@ def _chaos(request: pytest.FixtureRequest) -> Iterator[Scripted]:
     suite = _suite(request.config)
     try:
         change, promises = settings_of(marker.args, marker.kwargs) if marker else settings_of((), {})
+        own = {key: marker.kwargs[key] for key in ("checks", "probes") if marker and key in marker.kwargs}
         session = item.stash[_SESSION] = suite.open(
-            item.nodeid, inspect.getdoc(request.function) or "", change, promises
+            item.nodeid, inspect.getdoc(request.function) or "", change, promises, **own
         )
     except Unsupported as reason:
         pytest.skip(str(reason))

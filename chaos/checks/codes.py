@@ -105,6 +105,8 @@ LOST_TO_UPGRADE = _error("jobs/lost_to_upgrade", "Replacing a node cost a job on
 HELD = _error("jobs/held", "A job is still on hold at the end.", "Mend the cause, then run condor_release.")
 STUCK = _error("jobs/stuck", "A job is still in the queue, and all of the pool's timers have expired.",
                "condor_q -better-analyze, SchedLog and ShadowLog show what it waits for.")
+BROKEN_AD = _error("jobs/broken_ad", "A job in the queue has no status.",
+                   "The schedd loaded only a part of it from job_queue.log. Remove it, and submit it again.", timing=False)
 WITHOUT_SHADOW = {
     state: _error(f"jobs/{state}_without_shadow", f"A job is {state} in the queue, but has no shadow.",
                   _NO_SHADOW, timing=False)
@@ -278,6 +280,8 @@ SLOW_RECOVERY = _error("promises/slow_recovery", "The pool took longer to recove
                        "The report's timeline shows what the jobs were waiting for.")
 LEFT_IN_FOLDER = _error("promises/left_in_folder", "Something is left in a folder that was promised to stay clean.",
                         "A job or a script made it, and nothing removed it.", timing=False)
+NO_SUCH_FOLDER = _warning("promises/no_such_folder", "A folder that was promised to stay clean doesn't exist.",
+                          "Check its spelling, or bring it with the site.")
 OWN_CHECK = _error("promises/NAME", "The user's own check NAME found something.", "", timing=False)
 ASSERTION_FAILED = _error("promises/assertion_failed", "An assertion in the user's own pytest test failed.", "",
                           timing=False)

@@ -1,10 +1,10 @@
 """Runs every check over one case's evidence. A new check is one function, added to a list here."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from chaos.checks import codes
-from chaos.checks.account import Accounted
+from chaos.checks import codes, own
+from chaos.checks.account import Account, Accounted
 from chaos.checks.guarantees import (
     accounting,
     agreement,
@@ -17,6 +17,7 @@ from chaos.checks.guarantees import (
     jobs,
     processes,
     profiles,
+    promises,
     replacements,
     scratch,
 )
@@ -34,6 +35,7 @@ CLEANUP_CHECKS: tuple[Check, ...] = (
     allocations.check,
     scratch.check,
     daemons.all_back,
+    promises.clean_folders,
 )
 """They read only the snapshots, and HTCondor is given time to satisfy them."""
 RECORD_CHECKS: tuple[Check, ...] = (
@@ -47,6 +49,8 @@ RECORD_CHECKS: tuple[Check, ...] = (
     profiles.history,
     accounting.check,
     replacements.check,
+    promises.recovery,
+    promises.watched_exist,
 )
 
 
@@ -64,10 +68,20 @@ def leftovers(evidence: Evidence) -> list[Finding]:
     return list(_run(CLEANUP_CHECKS, evidence))
 
 
-def judge(evidence: Evidence) -> list[Finding]:
+def recovery_seconds(evidence: Evidence) -> float | None:
+    """The longest recovery from any of the case's faults. None if it had none, or didn't recover."""
+    try:
+        times = [one.seconds for one in Account.of(evidence).recoveries]
+    except Exception:  # the checks have met the same error, and reported it
+        return None
+    return None if None in times else max(filter(None, times), default=None)
+
+
+def judge(evidence: Evidence, checks: Sequence[own.OwnCheck] = ()) -> list[Finding]:
+    """`checks` are the user's own, of which those that the case names are run."""
     evidence = Accounted.of(evidence)
     case = evidence.case
-    findings = list(_run([harness.check], evidence))
+    findings = list(_run([harness.check, promises.assertions], evidence))
     if case.submissions:
         # What HTCondor wasn't given the time to clean up is no leak.
         findings += [
@@ -75,6 +89,7 @@ def judge(evidence: Evidence) -> list[Finding]:
             for found in leftovers(evidence)
         ]
         findings += _run(RECORD_CHECKS, evidence)
+        findings += own.findings(evidence, checks)
     elif not findings:
         findings.append(codes.NOTHING_SUBMITTED("No job was submitted."))
     order = list(Severity)

@@ -55,7 +55,9 @@ class Aiming:
         else:
             victims = self._work.live(situation)
         # A fault aimed at an idle node on purpose still needs work to be going on elsewhere.
-        if not victims and not (fault.selector.busy is False and self._work.live(situation)):
+        elsewhere = fault.selector.busy is False and self._work.live(situation)
+        # Between its nodes' jobs, a DAGMan and its scripts are all the work that there is.
+        if not (victims or elsewhere or (Role.SUBMIT in node.roles and situation.dagmans)):
             return None
         name = f"chaos_{self._pool.tag}_{step}"
         target = Target(self._pool, node, name, victims, self._situation, self._work.job_logs)

@@ -1,18 +1,19 @@
 """Follows the event logs and the queue in the background, so that waits end when something happens."""
 
 import contextlib
+import posixpath
 import threading
 import time
-from collections import Counter
 from collections.abc import Sequence
 
 from chaos.logs.events import EventFeed
+from chaos.logs.job_life import STATE_EVENTS, JobLife
 from chaos.model.case import Ending, FaultRecord, NodeRecord
 from chaos.model.errors import PoolError
 from chaos.model.events import Event
 from chaos.model.snapshot import Ad
 from chaos.pool.live import Pool
-from chaos.scenario.situation import STATE_EVENTS, Situation, Trace
+from chaos.scenario.situation import Situation, Trace
 
 _TICK = 0.05
 _QUIET_POLL = 2
@@ -41,7 +42,8 @@ class Observer:
         self._feeds: dict[str, EventFeed] = {}
         self._sizes: dict[str, int] = {}
         self._traces: dict[str, Trace] = {}
-        self._changes: Counter[str] = Counter()
+        self._lives: dict[str, JobLife] = {}
+        self._known: set[str] = set()
         self._answer: tuple[float, Sequence[Ad] | None, Sequence[Ad] | None] = (0, None, None)
         self._news, self._stale, self._closed = threading.Event(), threading.Event(), threading.Event()
         self._reading = threading.Lock()
@@ -57,8 +59,10 @@ class Observer:
         self._closed.set()
         self._stale.set()
 
-    def follow(self, event_log: str) -> None:
+    def follow(self, event_log: str, *copies: str) -> None:
+        """`copies` get the same jobs' events, and so are left alone."""
         with self._reading:
+            self._known.update(map(posixpath.normpath, (event_log, *copies)))
             self._feeds[event_log] = EventFeed()
             self._sizes = self._sizes | {event_log: 0}
         self.note_progress()
@@ -111,16 +115,20 @@ class Observer:
     def _take(self, events: list[Event]) -> None:
         now = self._pool.clock.now()
         for event in events:
-            old = self._traces.get(event.job, Trace())
-            changed = event.code in STATE_EVENTS
-            self._traces[event.job] = Trace(
-                event.code if changed else old.last, {**old.seen, event.code: now}
-            )
-            if changed:
-                self._changes[event.job] += 1
-                if self._changes[event.job] <= _MOST_CHANGES:
-                    self.note_progress()
+            life = self._lives.setdefault(event.job, JobLife(event.job))
+            life.take(event, now)
+            seen = self._traces.get(event.job, Trace()).seen
+            self._traces[event.job] = Trace(life.state, {**seen, event.code: now})
+            if event.code in STATE_EVENTS and len(life.of(*STATE_EVENTS)) <= _MOST_CHANGES:
+                self.note_progress()
         self._news.set()
+
+    def _follow_inner_dags(self, queue: Sequence[Ad]) -> None:
+        """The nodes of a sub-DAG log where its own DAGMan tells them to."""
+        dagmans = {ad["ClusterId"] for ad in queue if "DAGManJobId" in ad}
+        logs = (ad.get("DAGManNodesLog") for ad in queue if ad.get("DAGManJobId") in dagmans)
+        for log in {posixpath.normpath(log) for log in logs if isinstance(log, str)} - self._known:
+            self.follow(log)
 
     def _poll(self) -> None:
         pool = self._pool
@@ -133,7 +141,10 @@ class Observer:
                 self._answer = (answered, queue, slots)
             cost = 0.0
             with contextlib.suppress(PoolError):  # or the schedd
-                self._answer = (asked, pool.access_point.queue(), self._answer[2])
+                # A schedd that has loaded a damaged queue may show a job in part.
+                queue = [{"JobStatus": 0, "JobUniverse": 0, **ad} for ad in pool.access_point.queue()]
+                self._follow_inner_dags(queue)
+                self._answer = (asked, queue, self._answer[2])
                 cost = time.monotonic() - began
             self._news.set()
             # A long queue must not keep the schedd busy with our questions.

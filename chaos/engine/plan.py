@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
+from chaos.checks.own import name_of
 from chaos.engine.discovery import ExperimentFile, load_experiment, locate
 from chaos.faults.base import Fault
 from chaos.model.errors import InputError, nearest
@@ -39,7 +40,9 @@ class PlannedCase:
         for number, step in enumerate(self.steps, 1):
             lines.append(f"  {number}. {step}; when: {step.when}; until: {step.until}")
         if self.case.promises:
-            lines.append(f"  promises: {', '.join(self.case.promises)}")
+            lines.append(f"  promises: {', '.join(map(str, self.case.promises))}")
+        if self.case.checks:
+            lines.append(f"  checks: {', '.join(map(name_of, self.case.checks))}")
         return "\n".join(lines)
 
 

@@ -4,21 +4,27 @@ A probe that fails is recorded as unknown, with its reason.
 """
 
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from chaos.hosts.windows import WindowsHost
+from chaos.logs.secrets import redact_text
 from chaos.model.case import FaultRecord, Role
 from chaos.model.errors import PoolError
 from chaos.model.snapshot import NodeState, Snapshot
 from chaos.model.traits import Trait
 from chaos.pool.live import Node, Pool, each
+from chaos.scenario.expectations import Probe
 
 T = TypeVar("T")
 _METERS = 2
 """The nodes share one machine, so one meter speaks for all, and the second covers for a fault."""
 _STEP_WALL_SECONDS = 0.025
 _LEAST_STEP = 0.25
+_LOCKS = "/tmp/condorLocks"
+_LONGEST_OUTPUT = 1 << 20
 
 
 def take_snapshot(pool: Pool, *, skip: frozenset[str] = frozenset(), quick: bool = False) -> Snapshot:
@@ -54,6 +60,52 @@ def take_snapshot(pool: Pool, *, skip: frozenset[str] = frozenset(), quick: bool
     slots = None if quick else probe("slots", lambda: pool.access_point.slots(pool.machines, direct=True))
     states = dict(zip((node.name for node in pool.nodes), each(state, pool.nodes), strict=True))
     return Snapshot(time, queue, slots, states, failures)
+
+
+def with_folders(snapshot: Snapshot, pool: Pool, folders: Sequence[str]) -> Snapshot:
+    """Adds the listing of each folder, on the nodes of its system, without the harness's own files."""
+    failures = dict(snapshot.failures)
+
+    def listing(folder: str, node: Node) -> tuple[str, ...] | None:
+        try:
+            paths = node.host.paths_under(folder)
+        except PoolError as error:
+            failures[f"folder {folder}"] = str(error)
+            return None
+        own = (pool.work_folder, node.host.state_root, node.facts.config.get("LOCAL_DISK_LOCK_DIR") or _LOCKS)
+        return tuple(redact_text(path) for path in paths if path == folder or not path.startswith(own))
+
+    def listings(folder: str) -> dict[str, tuple[str, ...] | None]:
+        nodes = [node for node in pool.nodes if (node.host.os == "linux") == folder.startswith("/")]
+        return dict(zip((node.name for node in nodes), each(partial(listing, folder), nodes), strict=True))
+
+    return replace(snapshot, watched={folder: listings(folder) for folder in folders}, failures=failures)
+
+
+def with_probes(snapshot: Snapshot, pool: Pool, probes: Mapping[str, Probe]) -> Snapshot:
+    """Adds what each of the experiment's own probes prints."""
+    failures = dict(snapshot.failures)
+
+    def output(name: str, node: Node) -> str | None:
+        try:
+            text = node.host.run(probes[name].argv).check(node.name, f"the probe {name}").text
+        except PoolError as error:
+            failures[f"probe {name}"] = redact_text(str(error))
+            return None
+        if len(text) > _LONGEST_OUTPUT:
+            failures[f"probe {name}"] = f"{node.name}: it printed more than {_LONGEST_OUTPUT} characters"
+            return None
+        return redact_text(text)
+
+    def outputs(name: str) -> dict[str, str | None]:
+        nodes = [
+            node
+            for node in pool.nodes
+            if node.host.os == "linux" and probes[name].runs_on(node.name, node.roles)
+        ]
+        return dict(zip((node.name for node in nodes), each(partial(output, name), nodes), strict=True))
+
+    return replace(snapshot, probes={name: outputs(name) for name in probes}, failures=failures)
 
 
 def _metered(pool: Pool) -> list[Node]:

@@ -208,7 +208,6 @@ class Run:
             pool=self._spec.name,
             timers=self._spec.timers,
             plan=as_data(planned.case),
-            promises=tuple(planned.case.promises),
         )
         session = Session(
             pool,
@@ -217,6 +216,7 @@ class Run:
             seed=f"{options.seed}/{planned.id}/{planned.repetition}",
             interrupt=options.interrupt,
             listener=lambda entry: self._listener.entry(planned, entry),
+            expectations=planned.case.expectations,
         )
         skipped = None
         try:

@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from chaos.checks import codes
-from chaos.checks.judge import judge, leftovers
+from chaos.checks.account import Accounted
+from chaos.checks.judge import judge, leftovers, recovery_seconds
 from chaos.checks.rules.identity import identified
 from chaos.condor.access_point import Rejected
 from chaos.engine import collecting
 from chaos.engine.canary import run_canary
 from chaos.engine.observer import Halt, Observer
-from chaos.engine.probing import start_meters, take_snapshot, worst_lag
+from chaos.engine.probing import start_meters, take_snapshot, with_folders, with_probes, worst_lag
 from chaos.engine.recorder import Recorder
 from chaos.engine.steps import Steps
 from chaos.engine.work import Work
@@ -28,6 +29,7 @@ from chaos.model.results import CaseResult, FaultOutcome
 from chaos.model.snapshot import Ad, Snapshot
 from chaos.pool import forming
 from chaos.pool.live import Node, Pool, each
+from chaos.scenario.expectations import Expectations
 
 _SETTLE_STEP = 0.1
 _LONGEST_SETTLE_STEP = 5
@@ -50,9 +52,13 @@ class Session:
         seed: str = "0",
         interrupt: threading.Event | None = None,
         listener: Callable[[Entry], None] = lambda entry: None,
+        expectations: Expectations | None = None,
     ) -> None:
         self.pool = pool
-        self.recorder = Recorder(folder, record, pool.clock, listener)
+        self._expectations = expectations or Expectations()
+        self.recorder = Recorder(
+            folder, self._expectations.written_into(record) if expectations else record, pool.clock, listener
+        )
         self.observer = Observer(pool, interrupt or threading.Event())
         self.work = Work(pool, self.recorder, self.observer)
         self.steps = Steps(pool, self.recorder, self.observer, self.work, seed)
@@ -124,7 +130,7 @@ class Session:
         recorder.note("ready", f"HTCondor {', '.join(self._versions())} ran the canary")
         self.observer.deadline = time.monotonic() + (timeout or float("inf"))
         with recorder.phase("baseline"):
-            self._before = take_snapshot(pool)
+            self._before = with_probes(self._snapshot(), pool, self._expectations.probes)
             stored.save(snapshot_file(recorder.folder, "before"), self._before)
         self.work.slots = self._before.slots or ()
 
@@ -156,6 +162,9 @@ class Session:
                 )
             recorder.update(closing_canary=canary)
 
+    def _snapshot(self) -> Snapshot:
+        return with_folders(take_snapshot(self.pool), self.pool, self.recorder.record.watched)
+
     def _read_history(self) -> None:
         answers = self._after is not None and self._after.queue is not None
         try:
@@ -177,7 +186,7 @@ class Session:
         began = clock.now()
         while True:
             asked = time.monotonic()
-            self._after = take_snapshot(self.pool)
+            self._after = self._snapshot()
             waited = clock.now() - began
             last = not patient or waited > self.pool.timers.patience
             # The history is costly to read, but without it nothing on a shared pool is known to be ours.
@@ -200,7 +209,7 @@ class Session:
             for stage in (self.observer.close, self._collect, self._review, self.steps.undo_all):
                 stack.callback(self._attempt, stage)
         with recorder.phase("judge"):
-            findings = self._judge()
+            findings, recovery = self._judge()
         record = recorder.record
         return CaseResult(
             record.id,
@@ -215,6 +224,7 @@ class Session:
             clock=record.clock,
             lag=record.lag,
             phases=dict(recorder.phases),
+            recovery_seconds=recovery,
         )
 
     def _attempt(self, stage: Callable[[], None]) -> None:
@@ -235,7 +245,8 @@ class Session:
             else:
                 self.left_behind = self.pool.teardown()
 
-    def _judge(self) -> list[Finding]:
+    def _judge(self) -> tuple[list[Finding], float | None]:
+        """The findings, and the recovery time."""
         recorder = self.recorder
         if recorder.unwritten:
             # Evidence with holes would be judged wrongly, and the reports need the room.
@@ -244,11 +255,10 @@ class Session:
             recorder.problem(recorder.unwritten)
         else:
             with self.surviving():
-                return judge(Evidence.load(recorder.folder))
-        return [
-            identified(codes.HARNESS_PROBLEM(said))
-            for said in recorder.record.problems or [recorder.unwritten]
-        ]
+                evidence = Accounted.of(Evidence.load(recorder.folder))
+                return judge(evidence, self._expectations.checks), recovery_seconds(evidence)
+        problems = recorder.record.problems or [recorder.unwritten]
+        return [identified(codes.HARNESS_PROBLEM(said)) for said in problems], None
 
     def _versions(self) -> tuple[str, ...]:
         return tuple(sorted({node.facts.version for node in self.pool.nodes if node.facts.version}))
@@ -266,8 +276,9 @@ class Session:
         ]
         if self._before:
             if not recorder.record.settled:
-                self._after = take_snapshot(pool)
+                self._after = self._snapshot()
                 self._read_history()
+            self._after = self._after and with_probes(self._after, pool, self._expectations.probes)
             stored.save(snapshot_file(folder, "after"), self._after)
             if self._history is not None:
                 stored.save(folder / JOB_HISTORY_FILE, self._history)

@@ -102,6 +102,8 @@ class Steps:
 
     def holds(self, trigger: Trigger, wait: Wait) -> bool:
         situation = self._situation()
+        if trigger.reads_gate:
+            situation = replace(situation, starting=self._work.starting(situation, skip=self._away()))
         if trigger.holds(situation, wait):
             return True
         if trigger.opens_gate(situation, wait):

@@ -2,14 +2,17 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from chaos.engine.observer import Observer
 from chaos.engine.recorder import Recorder
 from chaos.engine.submitting import Submitted, nodes_for, submit
 from chaos.model.case import Ending, Role
 from chaos.model.errors import PoolError, Unsupported
+from chaos.model.events import Code
 from chaos.model.excuses import Effect
+from chaos.model.job_id import cluster_of
 from chaos.model.snapshot import Ad, JobStatus, job_id
 from chaos.model.traits import Trait
 from chaos.pool.live import Node, Pool, each
@@ -30,6 +33,7 @@ class Work:
         self._submitted_at = 0.0
         self._gate_opened: float | None = None
         self._let_finish: set[str] = set()
+        self._at_gate: set[tuple[str, str, float]] = set()
         self._released: Counter[str] = Counter()
         self._last_release = 0.0
 
@@ -63,7 +67,7 @@ class Work:
         submitted = submit(self._pool, workload, name)
         self.submitted.append(submitted)
         self._submitted_at = self._pool.clock.now()
-        self._observer.follow(submitted.job_logs[0])
+        self._observer.follow(*submitted.job_logs)
         spare = free - sum(one.workload.slots_needed - 1 for one in self.submitted)
         self._observer.width = max(1, min(spare, sum(one.workload.width for one in self.submitted)))
         self._recorder.update(submissions=tuple(one.record for one in self.submitted))
@@ -78,6 +82,36 @@ class Work:
     def on_node(self, node: str, situation: Situation, *, any_state: bool = False) -> list[str]:
         jobs = situation.placed_on(node) if any_state else situation.running_on(node)
         return [job for job in jobs if not situation.trace(job).ended]
+
+    def starting(self, situation: Situation, *, skip: frozenset[str] = frozenset()) -> set[str]:
+        """Our running jobs of which a rank has yet to write its own record, which it does at the gate."""
+        records: dict[str, list[Mapping[str, Any]]] = {}
+        found = set()
+        for ad in (
+            ad for ad in situation.running if ad.get("ChaosGated") and ad["JobStatus"] == JobStatus.RUNNING
+        ):
+            job, ranks = job_id(ad), Counter(situation.nodes_of(ad))
+            began = situation.trace(job).seen.get(Code.EXECUTE, 0)
+            for node in (self._pool.node(name) for name in ranks if (job, name, began) not in self._at_gate):
+                if node.name not in records and node.name not in skip:
+                    with contextlib.suppress(PoolError):  # it is asked again
+                        records[node.name] = node.host.attempts(self._pool.tag)
+                own = (
+                    one
+                    for one in records.get(node.name, ())
+                    if one["job"] == job or len(ranks) > 1 or ranks[node.name] > 1
+                )
+                beating = [
+                    one
+                    for one in own
+                    if cluster_of(one["job"]) == ad["ClusterId"]
+                    and one["alive"][-1][1] - node.skew >= began - 1
+                ]
+                if len(beating) >= ranks[node.name] or node.name in skip:
+                    self._at_gate.add((job, node.name, began))
+                else:
+                    found.add(job)
+        return found
 
     def profiles_marked(self, node: Node, jobs: Sequence[str]) -> bool:
         """PowerShell starts slowly. A profile that is abandoned before its job marks it is reused unseen."""
@@ -146,12 +180,19 @@ class Work:
 
     def _own_jobs_at_work(self) -> bool:
         """A user's job or DAG script may rightly run for hours without an event."""
-        running = any(ad["JobStatus"] == JobStatus.RUNNING for ad in self._observer.situation().jobs)
+        situation = self._observer.situation()
+        running = any(ad["JobStatus"] == JobStatus.RUNNING for ad in situation.jobs)
         with contextlib.suppress(PoolError):
             processes = self._pool.submit_node.host.processes()
             dagmans = {process.pid for process in processes if process.name == "condor_dagman"}
             served = any(process.name in ("condor_shadow", "condor_starter") for process in processes)
-            return (running and served) or any(process.ppid in dagmans for process in processes)
+            schedds = {process.pid for process in processes if process.name == "condor_schedd"}
+            # A script is a child of its DAGMan, and a job of the scheduler universe one of the schedd.
+            own = (process for process in processes if not process.name.startswith("condor_"))
+            under_schedd = situation.dagmans and any(process.ppid in schedds for process in own)
+            return bool(
+                (running and served) or under_schedd or any(process.ppid in dagmans for process in processes)
+            )
         return False
 
     def await_end(self) -> Ending:
@@ -176,6 +217,20 @@ class Work:
         """What an administrator does about jobs that are still held or suspended once the cause is gone."""
         if situation.asked < self._last_release + _BETWEEN_RELEASES:
             return
+        staying = (
+            ad
+            for ad in situation.queue or ()
+            if ad["JobStatus"] == JobStatus.COMPLETED and ad.get("LeaveJobInQueue")
+        )
+        if done := [job_id(ad) for ad in staying if self._released[job_id(ad)] < _MOST_RELEASES]:
+            self._released.update(done)
+            self._recorder.note(
+                "release", f"job {' '.join(done)} stayed as it asked to, and may now leave the queue"
+            )
+            with contextlib.suppress(PoolError):  # then it stays as it is, and the checks say so
+                self._pool.access_point.let_go(done)
+            self._last_release = self._pool.clock.now()
+            self._observer.note_progress()
         for status, tool in ((JobStatus.HELD, "condor_release"), (JobStatus.SUSPENDED, "condor_continue")):
             ads = (ad for ad in situation.jobs if ad["JobStatus"] == status and self._stopped_by_a_fault(ad))
             if jobs := [job_id(ad) for ad in ads if self._released[job_id(ad)] < _MOST_RELEASES]:

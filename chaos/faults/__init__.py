@@ -1,5 +1,8 @@
 """What can be broken. docs/faults.md describes each."""
 
+import sys
+from typing import Any
+
 from chaos.faults.base import Fault, Target
 from chaos.faults.children import CrashChild, CrashJob
 from chaos.faults.daemon import CrashDaemon, FreezeDaemon, KeepDown, KillDaemon, RestartDaemon
@@ -10,6 +13,8 @@ from chaos.faults.node import KillNode, PauseNode, RestartNode, StopNode
 from chaos.faults.reconfigure import Reconfigure, SuspendByPolicy
 from chaos.faults.windows import BlockPorts, HoldProfile, Reboot, RestartService
 from chaos.hosts.base import Undo
+from chaos.model import plugins
+from chaos.model.excuses import Effect, Excuse
 from chaos.model.traits import Trait
 from chaos.pool.capabilities import Capability
 
@@ -20,6 +25,8 @@ __all__ = [
     "CrashDaemon",
     "CrashJob",
     "Drain",
+    "Effect",
+    "Excuse",
     "Fault",
     "FillDisk",
     "FreezeDaemon",
@@ -48,3 +55,12 @@ __all__ = [
     "UnwritableLog",
     "Vacate",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """The fault of that name that an installed package offers."""
+    if name.startswith("_") or name not in plugins.names(plugins.FAULTS):
+        raise AttributeError(
+            f"module 'chaos.faults' has no attribute '{name}'", name=name, obj=sys.modules[__name__]
+        )
+    return plugins.load(plugins.FAULTS, name)

@@ -120,6 +120,10 @@ class Host(ABC):
         """The regular files at any depth."""
         return [RemoteFile(**row) for row in self.ask("list_files", folder=folder)]
 
+    def paths_under(self, folder: str) -> list[str]:
+        """The folder and what is in it, at any depth."""
+        return [folder, *(self.path(folder, file.name) for file in self.list_files(folder))]
+
     def read(self, path: str, offset: int = 0, limit: int = BLOCK_BYTES) -> bytes | None:
         """None if there is no such file."""
         told = self.ask("read", path=path, offset=offset, limit=limit)

@@ -13,6 +13,7 @@ _MODULES = [
     f"chaos.hosts.remote.{name}"
     for name in ("files", "processes", "leftovers", "commands", "disks", "expiry", "lag")
 ]
+_MOST_PATHS = 100_000
 
 
 class LinuxHost(Host):
@@ -33,6 +34,9 @@ class LinuxHost(Host):
 
     def close(self) -> None:
         self._agent.close()
+
+    def paths_under(self, folder: str) -> list[str]:
+        return list(self.ask("paths_under", folder=folder, most=_MOST_PATHS))
 
     def read_many(self, spans: Sequence[tuple[str, int, int]]) -> list[bytes | None]:
         told = self.ask("read_many", spans=spans)

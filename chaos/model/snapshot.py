@@ -88,4 +88,4 @@ class Snapshot:
     probes: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict)
     """By name and node, what each of the experiment's own probes printed."""
     watched: Mapping[str, Mapping[str, tuple[str, ...] | None]] = field(default_factory=dict)
-    """By folder and node, what is in each folder in which nothing may be left."""
+    """By folder and node, each path at or under a folder in which nothing may be left."""

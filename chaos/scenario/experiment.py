@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import reduce
 from typing import Any, Protocol, runtime_checkable
 
-from chaos.model.case import Promise
+from chaos.checks.own import OwnCheck, name_of
 from chaos.model.errors import InputError
 from chaos.scenario.changes import PoolChange
+from chaos.scenario.expectations import Expectations, Probe, checks_of, probes_of, promises_of
+from chaos.scenario.promises import AnyPromise
 from chaos.scenario.when import Trigger, step_landed, step_undone
 
 
@@ -52,19 +54,28 @@ class Case:
     workloads: Sequence[Workload]
     steps: Sequence[Fault] = ()
     pool: PoolChange = field(default_factory=PoolChange)
-    promises: Sequence[Promise] = ()
+    promises: Sequence[AnyPromise] = ()
+    checks: Sequence[OwnCheck] = ()
+    """The user's own functions of the evidence, or the names of installed ones."""
+    probes: Mapping[str, Probe] = field(default_factory=dict)
+    """By name, commands whose output the checks can read."""
 
     def __post_init__(self) -> None:
         for key, shape, example in (
             ("workloads", Workload, "workloads.Vanilla()"),
             ("steps", Fault, "faults.KillNode(nodes.execute(busy=True))"),
-            ("promises", Promise, "Promise.NO_RERUN"),
         ):
             object.__setattr__(self, key, _tuple_of(getattr(self, key), shape, key, example))
+        for key, parse in (("promises", promises_of), ("checks", checks_of), ("probes", probes_of)):
+            object.__setattr__(self, key, parse(getattr(self, key)))
         if not self.workloads:
             raise InputError("workloads is empty. Add one, such as workloads.Vanilla()")
         if not isinstance(self.pool, PoolChange):
             raise InputError("pool should be a PoolChange(...)")
+
+    @property
+    def expectations(self) -> Expectations:
+        return Expectations(self.promises, self.checks, self.probes)
 
     @property
     def change(self) -> PoolChange:
@@ -84,16 +95,20 @@ class Experiment:
         steps: Sequence[Fault] = (),
         *,
         pool: PoolChange | None = None,
-        promises: Sequence[Promise] = (),
+        promises: Sequence[AnyPromise] = (),
+        checks: Sequence[Any] = (),
+        probes: Mapping[str, Any] | None = None,
         cases: Mapping[str, Case] | None = None,
     ) -> None:
         if cases is None:
-            whole, cases = Case(workloads, steps, pool or PoolChange(), promises), {}
+            whole, cases = Case(workloads, steps, pool or PoolChange(), promises, checks, probes or {}), {}
             for index, workload in enumerate(whole.workloads):
                 name = workload.kind if workload.kind not in cases else f"{workload.kind}-{index + 1}"
-                cases[name] = Case([workload], whole.steps, whole.pool, whole.promises)
-        elif workloads or steps or pool or promises:
-            raise InputError("with cases=, put workloads, steps, pool and promises inside each Case")
+                cases[name] = replace(whole, workloads=[workload])
+        elif workloads or steps or pool or promises or checks or probes:
+            raise InputError(
+                "with cases=, put workloads, steps, pool and promises inside each Case, and any checks too"
+            )
         if (
             not isinstance(cases, Mapping)
             or not cases
@@ -123,6 +138,11 @@ def _require_known_steps(steps: Sequence[Fault]) -> None:
 
 def as_data(value: Any) -> Any:
     """A case, or any part of one, as JSON that names the class of each value."""
+    if isinstance(value, Case):
+        own = {
+            item.name: as_data(getattr(value, item.name)) for item in fields(value) if item.name != "checks"
+        }
+        return {"class": f"{Case.__module__}.Case", **own, "checks": list(map(name_of, value.checks))}
     if is_dataclass(value):
         kind = {"class": f"{type(value).__module__}.{type(value).__qualname__}"}
         return kind | {item.name: as_data(getattr(value, item.name)) for item in fields(value) if item.repr}

@@ -1,6 +1,6 @@
 """What the harness knows while a case runs. Triggers and selectors are pure functions of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from chaos.logs.job_life import LIVE_EVENTS
@@ -49,6 +49,8 @@ class Situation:
     gate_open: bool = False
     alive_interval: float = 0
     lease: float = 0
+    starting: Collection[str] = ()
+    """The harness's own jobs that have logged their start, and have yet to reach the gate."""
 
     def trace(self, job: str) -> Trace:
         return self.traces.get(job, Trace())
@@ -62,6 +64,12 @@ class Situation:
             if ad["JobUniverse"] != SCHEDULER_UNIVERSE
             and (ad["JobUniverse"] != PARALLEL_UNIVERSE or ad["ProcId"] == 0)
         ]
+
+    @property
+    def dagmans(self) -> list[Ad]:
+        """Our DAGMans, and any other job of the scheduler universe, that run."""
+        own = (ad for ad in self.queue or () if ad["JobUniverse"] == SCHEDULER_UNIVERSE)
+        return [ad for ad in own if ad["JobStatus"] == JobStatus.RUNNING]
 
     @property
     def running(self) -> list[Ad]:

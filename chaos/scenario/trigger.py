@@ -54,6 +54,11 @@ class Trigger(ABC):
         """The collector is asked only for triggers that need it."""
         return False
 
+    @property
+    def reads_gate(self) -> bool:
+        """The execute nodes are asked which jobs are at the gate only for triggers that need it."""
+        return False
+
     def parts(self) -> Iterator["Trigger"]:
         """The simple triggers that it is made of."""
         yield self
@@ -110,6 +115,10 @@ class Pair(Trigger):
     @property
     def reads_slots(self) -> bool:
         return self.first.reads_slots or self.second.reads_slots
+
+    @property
+    def reads_gate(self) -> bool:
+        return self.first.reads_gate or self.second.reads_gate
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ class lease_expired(Trigger):
 
 @dataclass(frozen=True)
 class jobs_running(Trigger):
-    """`count` jobs are at the gate; by default, as many as there is room for."""
+    """`count` jobs are at the gate; by default, as many as there is room for. A user's job need only run."""
 
     count: int | None = None
 
@@ -63,8 +63,13 @@ class jobs_running(Trigger):
             values.whole_number("the count of jobs_running()", self.count)
 
     def holds(self, situation: Situation, wait: Wait) -> bool:
-        held = [ad for ad in situation.running if ad.get("ChaosGated", True)]
+        running = (ad for ad in situation.running if job_id(ad) not in situation.starting)
+        held = [ad for ad in running if ad.get("ChaosGated", True)]
         return situation.asked >= wait.since and len(held) >= (self.count or situation.width)
+
+    @property
+    def reads_gate(self) -> bool:
+        return True
 
 
 @dataclass(frozen=True)

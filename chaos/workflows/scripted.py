@@ -8,10 +8,11 @@ from typing import Any
 
 from chaos.engine.session import Session
 from chaos.faults.base import AT_ONCE, Fault
-from chaos.model.case import FaultRecord, Promise
+from chaos.model.case import FaultRecord
 from chaos.model.errors import InputError, PoolError, nearest
 from chaos.model.snapshot import Ad
 from chaos.scenario.changes import PoolChange
+from chaos.scenario.promises import AnyPromise
 from chaos.scenario.situation import Situation
 from chaos.scenario.when import Trigger, Wait
 from chaos.transports.base import Result
@@ -29,13 +30,21 @@ class _BlockEnds(Trigger):
         return "the end of its block"
 
 
-def settings_of(args: Sequence[object], options: Mapping[str, Any]) -> tuple[PoolChange, Sequence[Promise]]:
+def settings_of(
+    args: Sequence[object], options: Mapping[str, Any]
+) -> tuple[PoolChange, Sequence[AnyPromise]]:
     """From the arguments of a test's marker."""
     pool, promises = options.get("pool", PoolChange()), options.get("promises", ())
-    listed = isinstance(promises, list | tuple) and all(isinstance(one, Promise) for one in promises)
-    if args or options.keys() - {"pool", "promises"} or not isinstance(pool, PoolChange) or not listed:
+    listed = isinstance(promises, list | tuple) and all(isinstance(one, AnyPromise) for one in promises)
+    if (
+        args
+        or options.keys() - {"pool", "promises", "checks", "probes"}
+        or not isinstance(pool, PoolChange)
+        or not listed
+    ):
         raise InputError(
-            "Write the marker as @pytest.mark.chaos(pool=PoolChange(...), promises=[Promise.NO_RERUN])."
+            "Write the marker as @pytest.mark.chaos(pool=PoolChange(...), promises=[Promise.NO_RERUN]). "
+            "It also takes checks= and probes=."
         )
     return pool, promises
 

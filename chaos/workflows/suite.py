@@ -1,18 +1,21 @@
 """A run whose cases come one at a time from another test runner."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from chaos.engine.plan import PlannedCase
 from chaos.engine.runner import Run, RunOptions, new_run_folder, new_tag
 from chaos.engine.session import Session
-from chaos.model.case import CaseRecord, Promise
+from chaos.model.case import CaseRecord
 from chaos.model.findings import Verdict
 from chaos.model.results import CaseResult, RunResult
 from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
+from chaos.scenario.expectations import Expectations, checks_of, probes_of
+from chaos.scenario.promises import AnyPromise
 
 
 class Suite(Run):
@@ -31,15 +34,28 @@ class Suite(Run):
             raise KeyboardInterrupt
         return self.result.cases[-1]
 
-    def open(self, name: str, description: str, change: PoolChange, promises: Sequence[Promise]) -> Session:
+    def open(
+        self,
+        name: str,
+        description: str,
+        change: PoolChange,
+        promises: Sequence[AnyPromise],
+        checks: Sequence[Any] = (),
+        probes: Mapping[str, Any] | None = None,
+    ) -> Session:
         """Raises Unsupported if the pool can't make the change. Otherwise `close` is due."""
         tag, spec = new_tag(), self._spec
+        expected = Expectations(promises, checks_of(checks), probes_of(probes or {}))
         pool = self._provider.pool(tag, change)
-        record = CaseRecord(
-            name, tag, description=description, pool=spec.name, timers=spec.timers, promises=tuple(promises)
-        )
+        record = CaseRecord(name, tag, description=description, pool=spec.name, timers=spec.timers)
         words = re.sub(r"[^\w.]+", "-", name.rpartition("::")[2])[:60].strip("-.")
-        return Session(pool, self.folder / f"{words}-{tag}", record, seed=f"{self._options.seed}/{name}")
+        return Session(
+            pool,
+            self.folder / f"{words}-{tag}",
+            record,
+            seed=f"{self._options.seed}/{name}",
+            expectations=expected,
+        )
 
     def close(self, session: Session, *, skipped: str | None = None) -> CaseResult:
         result = session.close()

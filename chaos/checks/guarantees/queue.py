@@ -25,7 +25,9 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         dagman = ad.get("JobUniverse") == SCHEDULER_UNIVERSE and any(
             one.dag for one in evidence.case.submissions
         )
-        if not dagman or ad["JobStatus"] == JobStatus.HELD or _ended(evidence, ad):
+        if ad.get("JobStatus") not in list(JobStatus):
+            yield codes.BROKEN_AD(f"job {job_id(ad)} is in the queue, but has no JobStatus.", job=job_id(ad))
+        elif not dagman or ad["JobStatus"] == JobStatus.HELD or _ended(evidence, ad):
             yield _unfinished(evidence, ad)
 
 

@@ -168,6 +168,10 @@ def event_not_written(run: RunLogs, _: Finding) -> bool:
     return bool(_hits(run, "event_not_written"))
 
 
+def queue_cut_short(run: RunLogs, _: Finding) -> bool:
+    return bool(_hits(run, "job_queue_cut_short"))
+
+
 def shadow_gone_while_suspended(run: RunLogs, _: Finding) -> bool:
     """Later versions put such a job back to idle."""
     return run.access_point.version.startswith(("9.", "10.", "23.", "24."))

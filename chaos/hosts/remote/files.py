@@ -120,3 +120,19 @@ def attempts(folder: str) -> List[Dict[str, Any]]:
     texts = (_span(os.path.join(folder, name), 0, 1 << 20) for name in sorted(os.listdir(folder)))
     # An empty file is a job that was killed as it began.
     return [json.loads(text.decode()) for text in texts if text]
+
+
+@operation
+def paths_under(folder: str, most: int) -> List[str]:
+    """The folder itself and all that is in it, at any depth. Nothing if there is no such folder."""
+
+    def vanished(error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
+            raise error
+
+    found = [folder] if os.path.lexists(folder) else []
+    for parent, folders, files in os.walk(folder, onerror=vanished):
+        found += [os.path.join(parent, name) for name in folders + files]
+        if len(found) > most:
+            raise RuntimeError("{} holds more than {} entries".format(folder, most))
+    return found

@@ -95,4 +95,4 @@ def apply(case: Case, edits: Collection[Edit]) -> Case | None:
     if moved and 1 not in steps and moved[0].when in (when.now(), when.pool_calm()):
         moved[0] = replace(moved[0], when=when.jobs_running())  # the step that it followed is gone
     pool = cast(PoolChange, plain("pool", 0, case.pool))
-    return Case(workloads, moved, pool, case.promises) if workloads else None
+    return replace(case, workloads=workloads, steps=moved, pool=pool) if workloads else None

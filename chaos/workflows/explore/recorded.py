@@ -7,19 +7,20 @@ from typing import Any
 
 from chaos import faults, workloads
 from chaos.engine.plan import PlannedCase
+from chaos.model import plugins
 from chaos.model.case import Promise
 from chaos.model.errors import InputError, nearest
 from chaos.model.evidence import CASE_FILE, Evidence
 from chaos.model.findings import Verdict
 from chaos.model.results import RESULT_FILE, CaseResult, RunResult
 from chaos.providers.spec import PoolSpec, load_pool
-from chaos.scenario import changes, experiment, nodes, trigger, when
+from chaos.scenario import changes, expectations, experiment, nodes, promises, trigger, when
 from chaos.workflows.recheck import recheck
 
 # Only these can be built, whatever a stored file names.
 _CLASSES: dict[str, Any] = {
     name: value
-    for module in (faults, workloads, changes, experiment, nodes, trigger, when)
+    for module in (faults, workloads, changes, expectations, experiment, nodes, promises, trigger, when)
     for name, value in vars(module).items()
     if isinstance(value, type) and is_dataclass(value)
 }
@@ -35,10 +36,16 @@ def from_data(data: Any) -> Any:
     if "class" not in data:
         return values
     module, _, name = data["class"].rpartition(".")
+    if not module.startswith("chaos.") and name in plugins.names(plugins.FAULTS):
+        return plugins.load(plugins.FAULTS, name)(**values)
+    if absent := set(values.get("checks", ()) if name == "Case" else ()) - plugins.names(plugins.CHECKS):
+        name, module = f"the check {min(absent)}", ""
     if not module.startswith("chaos.") or name not in _CLASSES:
         raise InputError(f"it uses {name}, which its experiment file defines. Run that file again instead")
     if "promises" in values:
-        values["promises"] = tuple(map(Promise, values["promises"]))
+        values["promises"] = tuple(
+            Promise(one) if isinstance(one, str) else one for one in values["promises"]
+        )
     return _CLASSES[name](**values)
 
 

@@ -8,15 +8,28 @@ from dataclasses import fields, is_dataclass
 from enum import Enum
 from typing import Any
 
+from chaos.checks.own import name_of
 from chaos.faults.base import Fault
 from chaos.model.case import Role
 from chaos.scenario.experiment import Case
 from chaos.scenario.nodes import Selector
+from chaos.scenario.promises import leaves_nothing_in, recovers_within
 from chaos.scenario.trigger import Both, Pair, Then, Trigger
 from chaos.workflows.explore.edits import defaults
 from chaos.workloads.base import Workload
 
-_NAMES = ("Case", "Experiment", "PoolChange", "Promise", "faults", "nodes", "when", "workloads")
+_NAMES = (
+    "Case",
+    "Experiment",
+    "PoolChange",
+    "Probe",
+    "Promise",
+    "faults",
+    "nodes",
+    "promises",
+    "when",
+    "workloads",
+)
 
 
 def _selector(node: Selector) -> str:
@@ -42,7 +55,8 @@ def _pair(pair: Pair) -> str:
 
 
 def _call(value: Any) -> str:
-    homes = {Fault: "faults.", Workload: "workloads.", Trigger: "when."}
+    homes: dict[type, str] = {Fault: "faults.", Workload: "workloads.", Trigger: "when."}
+    homes |= dict.fromkeys((recovers_within, leaves_nothing_in), "promises.")
     home = next((prefix for kind, prefix in homes.items() if isinstance(value, kind)), "")
     usual, arguments = defaults(value), []
     for name in (
@@ -76,6 +90,10 @@ def experiment_file(case: Case, description: str) -> str:
     for key in ("workloads", "steps", "promises"):
         if items := getattr(case, key):
             lines += [f"{key}=[", *(f"    {expression(item)}," for item in items), "],"]
+    if case.checks:
+        lines.append(f"checks={expression([name_of(check) for check in case.checks])},")
+    if case.probes:
+        lines.append(f"probes={expression(case.probes)},")
     if case.pool != type(case.pool)():
         lines.append(f"pool={expression(case.pool)},")
     inner = textwrap.indent("\n".join(lines), " " * 12)
