@@ -38,6 +38,10 @@ def print_comparison(console: Console, comparison: Comparison) -> None:
             console.print(Text.assemble(f"  {legible(one.id)}  ", (f"{one.old} -> {one.new}", "dim")))
             if one.why:
                 console.print(textwrap.indent(legible(one.why), " " * 6))
+    if comparison.slower:
+        _heading(console, "slower to recover", len(comparison.slower), "bold yellow")
+    for one in comparison.slower:
+        console.print(f"  {legible(one.id)}  {one.slower}")
 
 
 def _from_to(old: str, new: str) -> str:

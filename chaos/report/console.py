@@ -3,9 +3,7 @@
 import shlex
 import textwrap
 import threading
-from collections import Counter
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from rich.console import Console
@@ -15,8 +13,9 @@ from rich.text import Text
 from chaos.engine.plan import PlannedCase
 from chaos.engine.runner import Listener
 from chaos.model.case import Entry
-from chaos.model.findings import GUARANTEES, Finding, Severity, Verdict
+from chaos.model.findings import Finding, Severity, Verdict
 from chaos.model.results import CaseResult, RunResult
+from chaos.report.text import known_bug_words, not_tested, proof_line, tally, weight, what_broke
 from chaos.workflows.explore.signatures import Group
 
 _STYLES = {
@@ -25,7 +24,6 @@ _STYLES = {
     Verdict.INCONCLUSIVE: "bold yellow",
     Verdict.SKIPPED: "dim",
 }
-_INDENT = " " * 15
 _MILESTONES = ("ready", "inject", "confirm", "undo", "problem")
 
 
@@ -46,15 +44,23 @@ def _case_line(case: CaseResult) -> Text:
     times = (
         f"  {case.wall_seconds:.1f} s ({case.pool_seconds:.0f} s of pool time)" if case.pool_seconds else ""
     )
+    if case.recovery_seconds is not None:
+        times += f", recovered in {case.recovery_seconds:.0f} s"
     return headline(case.verdict, f"{case.id}{again}{times}" + (f"  {case.reason}" if case.reason else ""))
 
 
 class ConsoleProgress(Listener):
     """On a terminal, one live line for each running case. Elsewhere, a line for each milestone."""
 
-    def __init__(self, console: Console, *, quiet: bool = False) -> None:
-        """`quiet` leaves the milestones out."""
-        self._console, self._quiet = console, quiet
+    def __init__(
+        self,
+        console: Console,
+        *,
+        quiet: bool = False,
+        judged: Callable[[CaseResult], CaseResult] = lambda case: case,
+    ) -> None:
+        """`quiet` leaves the milestones out. `judged` gives a finished case the verdict that will count."""
+        self._console, self._quiet, self._judged = console, quiet, judged
         self._running: dict[str, str] = {}
         self._lock = threading.Lock()
         self._live = Live(console=console, transient=True, get_renderable=self._render, refresh_per_second=4)
@@ -84,31 +90,38 @@ class ConsoleProgress(Listener):
     def finished(self, case: PlannedCase, result: CaseResult) -> None:
         with self._lock:
             self._running.pop(case.folder_name, None)
-        self._console.print(_case_line(result))
+        self._console.print(_case_line(self._judged(result)))
+
+
+def print_finding(console: Console, finding: Finding, indent: str = "  ") -> None:
+    """What broke comes first, then the proof, then what to do."""
+    label = "" if finding.severity is Severity.ERROR else f"{weight(finding)}: "
+    first, _, rest = _printable(what_broke(finding)).partition("\n")
+    console.print(
+        Text.assemble(
+            indent, (f"{label}{first}", "" if label else "bold"), (f"  [{finding.signature}]", "dim")
+        )
+    )
+    lines = [(textwrap.dedent(rest), ""), *((proof_line(proof), "dim") for proof in finding.proofs[:2])]
+    lines += [
+        ("" if finding.severity is Severity.NOTE else finding.advice, "cyan"),
+        (known_bug_words(finding), "cyan"),
+    ]
+    for text, style in lines:
+        if text:
+            console.print(textwrap.indent(_printable(text), indent + " " * 4), style=style)
 
 
 def print_findings(console: Console, findings: Sequence[Finding]) -> None:
-    checks = list(dict.fromkeys(finding.check for finding in findings))
-    for check, group in groupby(sorted(findings, key=lambda f: checks.index(f.check)), key=lambda f: f.check):
-        console.print(Text.assemble((f"  {check:<12} ", "bold"), GUARANTEES.get(check, "")))
-        for finding in group:
-            label = (
-                ""
-                if finding.severity is Severity.ERROR
-                else "unknown: "
-                if finding.inconclusive
-                else f"{finding.severity}: "
-            )
-            lines = [(f"{label}{f'{finding.node}: ' if finding.node else ''}{finding.summary}", "")]
-            lines += [(f"{proof.file}:{proof.line}  {proof.text}", "dim") for proof in finding.proofs[:2]]
-            if finding.advice and finding.severity is not Severity.NOTE:
-                lines.append((finding.advice, "cyan"))
-            if finding.race:
-                lines.append((f"Known bug; see {finding.race} in docs/known-bugs.md.", "cyan"))
-            elif finding.known_bug:
-                lines.append((f"Known bug; see it with: htcondor-chaos run {finding.known_bug}", "cyan"))
-            for text, style in lines:
-                console.print(textwrap.indent(_printable(text), _INDENT), style=style)
+    for finding in sorted(findings, key=lambda found: found.severity is not Severity.ERROR):
+        print_finding(console, finding)
+
+
+def print_not_tested(console: Console, sentences: Sequence[str]) -> None:
+    if sentences:
+        console.print("\nNot tested:", style="bold")
+    for sentence in sentences:
+        console.print(textwrap.indent(_printable(sentence), "  "))
 
 
 def print_run(console: Console, result: RunResult, folder: Path, *, every_case: bool = False) -> None:
@@ -135,11 +148,12 @@ def print_signatures(console: Console, groups: Sequence[Group], folder: Path) ->
 def print_verdict(console: Console, result: RunResult, folder: Path) -> None:
     for leftover in result.left_behind:
         console.print(f"Left on the pool: {_printable(leftover)}. Run: htcondor-chaos heal", style="bold red")
-    counts = Counter(case.verdict for case in result.cases)
-    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict]) or "no case"
+    print_not_tested(console, not_tested(result.cases))
     ended = "; interrupted" if result.interrupted else ""
     console.print(
-        Text("\n"), headline(result.verdict, f"{tally} in {result.wall_seconds:.0f} s{ended}"), sep=""
+        Text("\n"),
+        headline(result.verdict, f"{tally(result.cases)} in {result.wall_seconds:.0f} s{ended}"),
+        sep="",
     )
     report = folder / "report.html"
     console.print(f"  report: {report if report.exists() else folder}")

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 from chaos.model.findings import Verdict
 from chaos.model.results import CaseResult, RunResult
-from chaos.report.text import case_name, gist, legible, one_line, weight
+from chaos.report.text import case_name, gist, legible, one_line, proof_line, weight
 
 _ELEMENTS = {Verdict.FAIL: "failure", Verdict.INCONCLUSIVE: "error", Verdict.SKIPPED: "skipped"}
 
@@ -24,12 +24,15 @@ def details(case: CaseResult) -> str:
     def lines() -> Iterator[str]:
         for finding in case.findings:
             yield f"{weight(finding)} {one_line(finding)}"
-            yield from (f"    {proof.file}:{proof.line}  {proof.text}" for proof in finding.proofs)
+            yield from (f"    {proof_line(proof)}" for proof in finding.proofs)
             if finding.advice:
                 yield f"    {finding.advice}"
         yield from (
             f"fault {fault.kind} on {fault.node or 'no node'}: {fault.effect}" for fault in case.faults
         )
+        if case.recovery_seconds is not None:
+            yield f"recovered in {case.recovery_seconds:.0f} s"
+        yield from (f"not tested: {sentence}" for sentence in case.not_tested)
         if case.evidence:
             yield f"HTCondor {', '.join(case.condor_versions) or 'unknown'}; evidence in {case.evidence}"
 

@@ -76,7 +76,9 @@ def _environment() -> Environment:
     for function in (
         text.case_name,
         text.gist,
+        text.not_tested,
         text.tally,
+        text.what_broke,
         text.weight,
         text.rolling_words,
         override_rows,

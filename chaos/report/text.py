@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from chaos.logs.addresses import abridged
 from chaos.logs.secrets import redact_text
-from chaos.model.findings import Finding, Severity, Verdict
+from chaos.model.findings import Finding, Proof, Severity, Verdict
 from chaos.model.results import CaseResult
 
 
@@ -29,16 +30,39 @@ def weight(finding: Finding) -> str:
     return "unknown" if finding.inconclusive and finding.severity is not Severity.ERROR else finding.severity
 
 
+def what_broke(finding: Finding) -> str:
+    return abridged(f"{finding.node}: {finding.summary}" if finding.node else finding.summary)
+
+
+def proof_line(proof: Proof) -> str:
+    return f"{proof.file}:{proof.line}  {abridged(proof.text)}"
+
+
+def known_bug_words(finding: Finding) -> str:
+    if finding.race:
+        return f"Known bug; see {finding.race} in docs/known-bugs.md."
+    return f"Known bug; see it with: htcondor-chaos run {finding.known_bug}" if finding.known_bug else ""
+
+
+def not_tested(cases: Iterable[CaseResult]) -> list[str]:
+    return list(dict.fromkeys(sentence for case in cases for sentence in case.not_tested))
+
+
 def one_line(finding: Finding) -> str:
-    return f"{finding.signature}: {f'{finding.node}: ' if finding.node else ''}{finding.summary}"
+    return f"{finding.signature}: {what_broke(finding)}"
+
+
+def causes(case: CaseResult) -> list[Finding]:
+    """Its errors, or else its doubts."""
+    errors, doubts = (
+        [f for f in case.findings if weight(f) == wanted] for wanted in (Severity.ERROR, "unknown")
+    )
+    return errors or doubts
 
 
 def gist(case: CaseResult) -> str:
     """Why the case didn't pass."""
-    for wanted in (Severity.ERROR, "unknown"):
-        if found := next((finding for finding in case.findings if weight(finding) == wanted), None):
-            return one_line(found)
-    return case.reason
+    return next(map(one_line, causes(case)), case.reason)
 
 
 def rolling_words(verdict: Verdict) -> str:

@@ -17,6 +17,8 @@ COMPARISON_FORMAT = 1
 COMPARISON_FILE = "comparison.json"
 _REJECTED = "evidence/submit_rejected"
 _NO_CANARY = "evidence/canary_failed"
+_SLOWER_BY = 1.5
+_NOISE_POOL_SECONDS, _NOISE_WALL_SECONDS = 10, 3
 
 
 class Change(StrEnum):
@@ -116,6 +118,19 @@ class Side:
     def shows_for_sure(self, error: Finding) -> bool:
         return sum(any(same(found, error) for found in _errors(run)) for run in self.runs) >= self._enough
 
+    def only_warned_of(self, error: Finding) -> bool:
+        """An earlier release saw the same, and let it pass."""
+        return any(
+            same(found, error) and not found.identity and found.severity is Severity.WARNING
+            for run in self.having(Verdict.PASS)
+            for found in run.findings
+        )
+
+    @property
+    def recoveries(self) -> list[float]:
+        runs = (run for run in self.runs if run.verdict is not Verdict.INCONCLUSIVE and not _starved(run))
+        return [run.recovery_seconds for run in runs if run.recovery_seconds is not None]
+
     def __str__(self) -> str:
         return ", ".join("rejected" if _rejection(run) else run.verdict for run in self.runs) or "not run"
 
@@ -134,6 +149,17 @@ class Difference:
     def untested(self) -> bool:
         """Neither pool can host the case, so it says nothing against the new one."""
         return self.old.skipped and self.new.skipped
+
+    @property
+    def slower(self) -> str:
+        """Says so if every new recovery took much longer than every old one. It changes no verdict."""
+        if not (self.old.recoveries and self.new.recoveries):
+            return ""
+        before, now = max(self.old.recoveries), min(self.new.recoveries)
+        # A fast clock magnifies the machine's own delays.
+        noise = max(_NOISE_POOL_SECONDS, _NOISE_WALL_SECONDS * max(run.clock for run in self.new.runs))
+        grew = now > max(before * _SLOWER_BY, before + noise)
+        return f"Recovery took {now:.0f} s, up from {before:.0f} s." if grew else ""
 
 
 def _why_unknown(side: Side, which: str) -> str:
@@ -182,6 +208,8 @@ def _judge(old: Side, new: Side) -> tuple[Change, str]:
         return _judge_failures(old, new)
     if not failed and not fails:
         return Change.UNCHANGED, ""
+    if fails and all(error.identity and old.only_warned_of(error) for error in new.failures):
+        return Change.STILL_FAILING, f"{_listed(new.failures)}. An earlier htcondor-chaos only warned of it."
     side, which = (new, "new") if fails else (old, "old")
     if not side.fails_for_sure:
         return (
@@ -231,6 +259,10 @@ class Comparison:
         return [difference for difference in self.differences if difference.change == change]
 
     @property
+    def slower(self) -> list[Difference]:
+        return [difference for difference in self.differences if difference.slower]
+
+    @property
     def verdict(self) -> Verdict:
         if self.having(Change.REGRESSED):
             return Verdict.FAIL
@@ -240,7 +272,8 @@ class Comparison:
     @property
     def tally(self) -> str:
         counts = ((len(self.having(change)), change) for change in Change)
-        return ", ".join(f"{count} {change.words}" for count, change in counts if count) or "no case"
+        told = ", ".join(f"{count} {change.words}" for count, change in counts if count) or "no case"
+        return f"{told}; {len(self.slower)} slower to recover" if self.slower else told
 
     def as_data(self) -> dict[str, Any]:
         cases = [
@@ -251,10 +284,13 @@ class Comparison:
                 "new_failures": [identity_of(finding) for finding in one.findings],
                 "old": [run.verdict for run in one.old.runs],
                 "new": [run.verdict for run in one.new.runs],
+                "old_recovery_seconds": one.old.recoveries,
+                "new_recovery_seconds": one.new.recoveries,
             }
             for one in self.differences
         ]
         lists = {change.value: [one.id for one in self.having(change)] for change in Change}
+        lists["slower_to_recover"] = [one.id for one in self.slower]
         return {"format": COMPARISON_FORMAT, "verdict": self.verdict, **lists, "cases": cases}
 
 

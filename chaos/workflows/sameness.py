@@ -10,7 +10,7 @@ from chaos.model.findings import Finding
 
 _SENTENCE = re.compile(
     r"(?:A daemon|(?P<dagman>DAGMan)|[Tt]he (?P<daemon>\S+)) [^:]*?"
-    r"(?: \(signal (?P<signal>\d+)\))?(?:, \d+ times)?(?:: (?P<detail>.*)|\.)"
+    r"(?: \(signal (?P<signal>\d+)\))?(?:, \d+ times)?(?:: (?P<detail>.*)|\.?)"
 )
 _ABOUT_A_DAEMON = frozenset(
     """
@@ -31,7 +31,7 @@ _FIRST_CODES = _ABOUT_A_DAEMON | frozenset(
     profile_abandoned profile_inherited ran_after_end ran_twice_at_once ran_while_held released_unheld removed
     repeated_end repeated_submit rerun resources_lost running_without_shadow scratch_left slot_missing
     still_draining stopped_process_left stuck suspended_without_shadow torn_event
-    transferring_output_without_shadow unexplained_bytes waits_for_gone_job wrong_output
+    unexplained_bytes waits_for_gone_job wrong_output
     """.split()  # noqa: SIM905
 )
 

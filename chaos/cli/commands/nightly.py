@@ -53,8 +53,9 @@ def nightly(
     from chaos.report.nightly import print_night, write_nightly_reports
     from chaos.workflows import upkeep
     from chaos.workflows.compare import load_sides
-    from chaos.workflows.nightly.accepted import load_accepted
+    from chaos.workflows.nightly.accepted import accept, load_accepted
     from chaos.workflows.nightly.folders import Nights
+    from chaos.workflows.nightly.inputs import inputs_of
     from chaos.workflows.nightly.run import Baseline, run_night
 
     if not budget > 0:
@@ -64,9 +65,10 @@ def nightly(
     entries = load_accepted(accepted or ACCEPTED_FILE) if accepted or ACCEPTED_FILE.exists() else []
     if baseline:
         load_sides(baseline)  # one that is asked for has to be readable
+    inputs = inputs_of(spec, cases, seed)
     console, nights = new_console(), Nights(runs, spec.name)
     settings = RunOptions(seed, timeout, jobs, command=command_line())
-    with nights.locked(), ConsoleProgress(console) as progress:
+    with nights.locked(), ConsoleProgress(console, judged=lambda case: accept(case, entries)) as progress:
         before = Baseline.of([baseline] if baseline else nights.runs(), progress.progress)
         consent.obtain(spec, cases, yes=yes)
         with signals.raising():
@@ -84,6 +86,7 @@ def nightly(
                 budget=budget,
                 interrupt=settings.interrupt,
                 left_behind=left,
+                inputs=inputs,
             )
             write_nightly_reports(folder, night)
         for gone in nights.prune(folder, keep_runs, spare=baseline):

@@ -1,5 +1,6 @@
-"""The file of findings that a site knows of and lives with. docs/nightly.md describes it."""
+"""The file of findings that a site knows of and lives with. See docs/how-to/run-every-night.md."""
 
+import json
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
@@ -16,7 +17,6 @@ from chaos.model.text import read_text
 from chaos.workflows.sameness import identity_of
 
 ACCEPTED_FORMAT = 1
-MARK = "Accepted:"
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 STALLED = "evidence/timers_expired"
 """A job that is stuck brings this with it. Any other doubt is about the harness, and can't be accepted."""
@@ -119,6 +119,19 @@ def accepted_cases(result: RunResult, entries: Sequence[Acceptance]) -> list[str
     return list(dict.fromkeys(found))
 
 
+def suggestions(result: RunResult) -> Iterator[str]:
+    """An entry for each failing case. It lacks its reason, so it isn't valid until someone has given one."""
+    errors: dict[tuple[str, tuple[str, ...]], set[str]] = {}
+    for case in result.cases:
+        for finding in (finding for finding in case.findings if finding.severity is Severity.ERROR):
+            errors.setdefault((case.id, case.condor_versions), set()).add(identity_of(finding))
+    for (name, versions), identities in errors.items():
+        values = {"case": name, "findings": sorted(identities), "versions": versions, "reason": ""}
+        # TOML has JSON's escapes, but for its pairs of surrogates.
+        lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in values.items())
+        yield "\n".join(["[[accept]]", *lines])
+
+
 def accept(case: CaseResult, entries: Sequence[Acceptance]) -> CaseResult:
     reasons = [_reason(finding, case, entries) for finding in case.findings]
     if not any(reasons):
@@ -126,12 +139,12 @@ def accept(case: CaseResult, entries: Sequence[Acceptance]) -> CaseResult:
 
     def softened(finding: Finding, why: str | None) -> Finding:
         if why:
-            return replace(finding, severity=Severity.WARNING, summary=f"{finding.summary} {MARK} {why}")
+            return replace(finding, severity=Severity.WARNING, summary=f"{finding.summary} Accepted: {why}")
         return replace(finding, inconclusive=False) if finding.signature == STALLED else finding
 
     findings = tuple(map(softened, case.findings, reasons))
     said = "; ".join(dict.fromkeys(filter(None, reasons)))
-    return replace(case, findings=findings, verdict=verdict_of(findings), reason=f"{MARK} {said}")
+    return replace(case, findings=findings, verdict=verdict_of(findings), reason=f"Accepted: {said}")
 
 
 def apply(result: RunResult, entries: Sequence[Acceptance]) -> RunResult:

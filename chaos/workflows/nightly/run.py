@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +11,13 @@ from chaos.engine.plan import PlannedCase
 from chaos.engine.runner import Run
 from chaos.model import stored
 from chaos.model.errors import InputError
-from chaos.model.findings import Verdict
-from chaos.model.results import RESULT_FILE, RunResult
+from chaos.model.findings import Verdict, worst
+from chaos.model.results import RESULT_FILE, CaseResult, RunResult
 from chaos.workflows import repeats
 from chaos.workflows.compare import Comparison, Side, load_sides, sides_of
 from chaos.workflows.nightly import accepted
 from chaos.workflows.nightly.accepted import Acceptance, Stale
-
-NIGHTLY_FILE = "nightly.json"
+from chaos.workflows.nightly.history import NIGHTLY_FILE, History, Inputs, Onset
 
 
 @dataclass(frozen=True)
@@ -29,23 +28,29 @@ class Baseline:
     sides: Mapping[str, Side]
     age: Mapping[str, int]
     """How many nights ago each case last had its turn."""
+    history: History = field(default_factory=History)
 
     @classmethod
     def of(cls, runs: Sequence[Path], warn: Callable[[str], None]) -> "Baseline":
         name, sides, age = None, dict[str, Side](), dict[str, int]()
+        readable = []
         for nights_ago, folder in enumerate(runs):
             try:
                 found = load_sides(folder)
             except InputError as error:  # one damaged night mustn't stop all later ones
                 warn(f"Left out of the baseline: {error}")
                 continue
+            readable.append((folder, found))
             name = name or folder.name
             for case, side in found.items():
                 if side.conclusive:
                     sides.setdefault(case, side)
                 if _had_its_turn(side):
                     age.setdefault(case, nights_ago)
-        return cls(name, sides, age)
+        history = History()
+        for folder, found in reversed(readable):
+            history = history.with_stored(folder, found)
+        return cls(name, sides, age, history)
 
     def in_turn(self, cases: Sequence[PlannedCase]) -> list[PlannedCase]:
         """What the budget didn't reach comes first."""
@@ -60,6 +65,16 @@ def _had_its_turn(side: Side) -> bool:
     )
 
 
+def _telling(runs: Sequence[CaseResult]) -> CaseResult:
+    verdict = worst(run.verdict for run in runs)
+    alike = [run for run in runs if run.verdict is verdict] or runs
+    if verdict is not Verdict.FAIL or len(runs) == 1:
+        return alike[0]
+    # A later run may show an error that the first doesn't.
+    fullest = max(alike, key=lambda run: len(Side([run]).failures))
+    return replace(fullest, reason=f"It failed in {len(alike)} of {len(runs)} runs. {fullest.reason}".strip())
+
+
 @dataclass(frozen=True)
 class Night:
     result: RunResult
@@ -68,15 +83,28 @@ class Night:
     comparison: Comparison
     stale: Sequence[Stale]
     out_of_budget: bool
+    accepted: Sequence[str] = ()
+    """The cases with an accepted error."""
+    failing_since: Mapping[str, Onset] = field(default_factory=dict)
+    inputs: Inputs = field(default_factory=Inputs)
+
+    @property
+    def by_case(self) -> RunResult:
+        """One run of each case, since the repeats were the harness's choice: the worst, or else the first."""
+        runs: dict[str, list[CaseResult]] = {}
+        for case in self.result.cases:
+            runs.setdefault(case.id, []).append(case)
+        return replace(self.result, cases=tuple(map(_telling, runs.values())))
 
     def as_data(self) -> dict[str, Any]:
-        accepted_in = [case.id for case in self.result.cases if case.reason.startswith(accepted.MARK)]
         return self.comparison.as_data() | {
             "verdict": self.result.verdict,
             "baseline": self.baseline,
-            "accepted": list(dict.fromkeys(accepted_in)),
+            "accepted": self.accepted,
             "no_longer_occurring": self.stale,
             "out_of_budget": self.out_of_budget,
+            "failing_since": self.failing_since,
+            "inputs": self.inputs,
         }
 
 
@@ -110,6 +138,7 @@ def run_night(
     budget: float,
     interrupt: threading.Event,
     left_behind: Sequence[str] = (),
+    inputs: Inputs | None = None,
 ) -> Night:
     """When the budget is spent, the cases under way are stopped, collected and judged."""
     spent = threading.Event()
@@ -135,12 +164,17 @@ def run_night(
         result = replace(result, cases=tuple(told))
     result = replace(result, left_behind=(*left_behind, *result.left_behind))
     stored.save(folder / RESULT_FILE, result)
+    inputs, tonight = inputs or Inputs(), sides_of(folder, result)
+    onsets = baseline.history.with_night(folder.name, tonight, inputs).onsets
     night = Night(
         accepted.apply(result, entries),
         baseline.name,
         _compare(baseline, folder, result),
         list(accepted.stale(result, entries)),
         spent.is_set(),
+        accepted.accepted_cases(result, entries),
+        onsets,
+        inputs,
     )
     stored.save(folder / NIGHTLY_FILE, night.as_data())
     return night

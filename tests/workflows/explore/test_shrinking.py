@@ -108,7 +108,9 @@ def test_a_signature_is_known_only_if_each_of_its_findings_names_a_bug():
 
 
 def test_a_signature_is_new_if_one_of_its_cases_has_no_known_bug():
-    known = Finding("daemons", Severity.ERROR, "procd", "lost", known_bug="known_bugs/a")
+    known = Finding(
+        "daemons", Severity.ERROR, "procd", "lost", known_bug="known_bugs/a", identity="daemons/procd: lost"
+    )
     cases = [
         CaseResult("one", Verdict.FAIL, findings=(known, LEAK, OTHER)),
         CaseResult("two", Verdict.FAIL, findings=(OTHER,)),

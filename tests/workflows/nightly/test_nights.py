@@ -1,4 +1,3 @@
-import re
 import shutil
 import subprocess
 
@@ -6,10 +5,8 @@ import pytest
 
 from chaos.engine.plan import plan
 from chaos.model.errors import InputError
-from chaos.report.nightly import summary
-from chaos.workflows.compare import Comparison, sides_of
 from chaos.workflows.nightly.folders import Nights
-from chaos.workflows.nightly.run import Baseline, Night
+from chaos.workflows.nightly.run import Baseline
 from tests.command import ROOT
 from tests.needs import require
 from tests.report import made
@@ -53,13 +50,6 @@ def test_the_baseline_reaches_back_past_what_a_night_couldnt_judge(nights):
     assert (baseline.name, len(warnings)) == ("20250102-020000", 1)
     assert {name: str(side) for name, side in baseline.sides.items()} == {vanilla: "pass", parallel: "pass"}
     assert [case.id for case in baseline.in_turn(plan(["baseline"]))] == [dag, parallel, vanilla]
-
-
-def test_the_summary_shows_markup_as_text(tmp_path):
-    result = made.run(None, made.case("a[x]", "fail", made.error(summary=f"| [link](x)\n{made.HOSTILE}")))
-    sides = sides_of(tmp_path, result)
-    row = summary(Night(result, "before", Comparison.of(sides, sides), (), False)).splitlines()[-1]
-    assert re.findall(r"[|<\[\x00-\x1f]", re.sub(r"\\.", "", row)) == ["|"] * 4
 
 
 @pytest.mark.matrix

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from chaos.model.findings import doubt
 from chaos.workflows import repeats
 from chaos.workflows.compare import Change, Comparison, Side, load_sides, sides_of
 from tests.command import chaos
@@ -59,14 +60,45 @@ def test_a_file_that_was_taken_and_is_now_rejected_regressed_even_if_its_run_tol
     )
 
 
-def test_a_failure_that_moves_to_another_guarantee_is_a_regression(tmp_path):
+def test_a_failure_that_is_new_to_a_failing_case_is_a_regression(tmp_path):
     leak = made.error("processes/process_left")
     assert difference(tmp_path, ["fail"], [made.case("a", "fail", leak)]).change == "regressed"
     starved = made.case("a", "fail", leak, *made.case("a", "inconclusive").findings)
     assert difference(tmp_path, ["fail"], [starved]).change == "still_failing"
     both = difference(tmp_path, ["fail"], [made.case("a", "fail", leak, made.error())])
-    assert both.change == "still_failing"
+    assert both.change == "regressed"
     assert "New: processes/process_left" in both.why
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "clock", "slower"),
+    [
+        ([40], [95], 1, True),
+        ([40], [55], 1, False),
+        ([2], [9], 1, False),
+        ([40], [95], 20, False),
+        ([40, 80], [95, 99], 1, False),
+        ([40], [95, 41], 1, False),
+        ([None], [95], 1, False),
+        ([95], [40], 1, False),
+    ],
+)
+def test_a_recovery_that_grew_is_pointed_out_and_changes_no_verdict(tmp_path, old, new, clock, slower):
+    for name, seconds in (("old", old), ("new", new)):
+        made.run(tmp_path / name, *(made.case("a", "pass", recovery_seconds=s, clock=clock) for s in seconds))
+    comparison = Comparison.of(load_sides(tmp_path / "old"), load_sides(tmp_path / "new"))
+    assert (comparison.verdict, comparison.as_data()["slower_to_recover"]) == ("pass", ["a"] * slower)
+    if slower:
+        done = chaos("compare", "old", "new", cwd=tmp_path)
+        assert (done.returncode, "Recovery took 95 s, up from 40 s." in done.stdout) == (0, True)
+
+
+def test_a_pool_that_no_longer_runs_a_canary_regressed(tmp_path):
+    dead = made.case("a", "inconclusive", doubt("evidence", "canary_failed", "It was never matched."))
+    assert difference(tmp_path, ["pass"], [dead, dead]).change == "regressed"
+    assert difference(tmp_path, ["fail"], [dead, dead]).change == "regressed"
+    assert difference(tmp_path, ["pass"], [dead, "pass"]).change == "unchanged"
+    assert difference(tmp_path, [dead, dead], [dead, dead]).change == "not_comparable"
 
 
 def repeated(tmp_path, old, new):
