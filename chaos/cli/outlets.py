@@ -43,7 +43,9 @@ class _Outlet(io.FileIO):
         except OSError as error:
             self.lost = True
             if self.fileno() == 1:
-                complain(f"standard output can't be written: {error.strerror}.")
+                troubled.set()
+                with contextlib.suppress(OSError):  # a live display sends sys.stderr to this very outlet
+                    os.write(2, f"htcondor-chaos: standard output can't be written: {error.strerror}.\n".encode())
                 for interrupt in _interrupts:
                     interrupt.set()
         return len(data)

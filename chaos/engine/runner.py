@@ -126,7 +126,7 @@ class Run:
                     started.isoformat(timespec="seconds"),
                     round(time.monotonic() - began, 2),
                     version("htcondor-chaos"),
-                    options.command,
+                    redact_text(options.command),
                     options.seed,
                     options.interrupt.is_set(),
                     tuple(self._left_behind),

@@ -20,6 +20,7 @@ from chaos.engine.probing import start_meters, take_snapshot, with_folders, with
 from chaos.engine.recorder import Recorder
 from chaos.engine.steps import Steps
 from chaos.engine.work import Work
+from chaos.logs.secrets import redact_data, redact_text
 from chaos.model import stored
 from chaos.model.case import Canary, CaseRecord, Ending, Entry, Role
 from chaos.model.errors import CRASHES, PoolError, crash_text
@@ -107,6 +108,7 @@ class Session:
             except PoolError:
                 each(forming.raise_if_refused, [] if pool.shared else pool.nodes)
                 raise
+        recorder.secrets = frozenset().union(*(node.facts.secrets for node in pool.nodes))
         recorder.update(
             started=pool.clock.now(),
             shared=pool.shared,
@@ -135,7 +137,10 @@ class Session:
         self.work.slots = self._before.slots or ()
 
     def _prepare(self, node: Node) -> None:
-        stored.save(config_file(self.recorder.folder, node.name), node.facts.config)
+        stored.save(
+            config_file(self.recorder.folder, node.name),
+            redact_data(node.facts.config, self.recorder.secrets),
+        )
         if self.pool.shared:
             self._log_sizes[node.name] = collecting.log_sizes(node)
         if Role.EXECUTE in node.roles:
@@ -218,7 +223,10 @@ class Session:
             round(record.ended - record.started, 1) if record.started else 0,
             self._versions(),
             None if recorder.unwritten else recorder.folder.name,
-            tuple(FaultOutcome(f.kind, f.node, f.confirmed, f.effect) for f in record.faults),
+            tuple(
+                FaultOutcome(f.kind, f.node, f.confirmed, redact_text(f.effect, recorder.secrets))
+                for f in record.faults
+            ),
             tuple(findings),
             recorder.unwritten,
             clock=record.clock,
@@ -290,11 +298,15 @@ class Session:
 
         def gather(node: Node) -> None:
             try:
-                files.extend(collecting.collect_logs(node, folder, self._log_sizes.get(node.name, {})))
+                files.extend(
+                    collecting.collect_logs(
+                        node, folder, self._log_sizes.get(node.name, {}), recorder.secrets
+                    )
+                )
                 if self._before and Role.EXECUTE in node.roles:
-                    attempts.extend(collecting.collect_attempts(node, pool.tag))
+                    attempts.extend(collecting.collect_attempts(node, pool.tag, pool.submit_node.name))
                 for submitted in self.work.submitted if node is pool.submit_node else ():
-                    files.extend(collecting.collect_job_files(pool, submitted, folder))
+                    files.extend(collecting.collect_job_files(pool, submitted, folder, recorder.secrets))
             except PoolError as error:
                 problems.append(f"The evidence of {node.name} couldn't be collected: {error}")
 

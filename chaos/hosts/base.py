@@ -1,21 +1,19 @@
 """What the harness asks of any node. Each system answers the same named operations with JSON."""
 
 import base64
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
 
-from chaos.logs.secrets import redact_text
+from chaos.logs.secrets import redact_setting, secrets_of
 from chaos.model.snapshot import Belonging, Process, Scratch
 from chaos.transports.base import NotStarted, Result, Unknown
 
 CALL_SECONDS = 30.0
 BLOCK_BYTES = 4 << 20
-SECRET_NAME = re.compile(r"(PASSWORD|PASSWD|SECRET|TOKEN|CREDENTIAL|_KEY|PRIVATE_INHERIT)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -45,6 +43,8 @@ class Facts:
     """The effective configuration, expanded, with names in upper case."""
     utc_offset: float
     now: float
+    secrets: frozenset[str] = field(default=frozenset(), repr=False)
+    """The values that `config` hides, which are to be kept out of the evidence."""
 
 
 @dataclass(frozen=True)
@@ -89,11 +89,8 @@ class Host(ABC):
 
     def facts(self) -> Facts:
         told = self.ask("facts")
-        config = {
-            name.upper(): "(hidden)" if SECRET_NAME.search(name) and value else redact_text(value)
-            for name, value in told["config"].items()
-        }
-        return Facts(told["version"], config, told["utc_offset"], told["now"])
+        config = {name.upper(): redact_setting(name, value) for name, value in told["config"].items()}
+        return Facts(told["version"], config, told["utc_offset"], told["now"], secrets_of(told["config"]))
 
     def run(self, argv: Sequence[str], *, timeout: float = CALL_SECONDS, user: str | None = None) -> Result:
         """A program, such as one of HTCondor's tools. No shell sees the arguments."""
@@ -116,9 +113,9 @@ class Host(ABC):
         """KILL, SEGV, STOP or CONT. Performing it returns whether that very process was there."""
         return Action("signal", {"pid": process.pid, "started": process.started, "signal": signal})
 
-    def list_files(self, folder: str) -> list[RemoteFile]:
-        """The regular files at any depth."""
-        return [RemoteFile(**row) for row in self.ask("list_files", folder=folder)]
+    def list_files(self, folder: str, prefix: str = "") -> list[RemoteFile]:
+        """The regular files at any depth. With `prefix`, only its own that begin so, and it needn't exist."""
+        return [RemoteFile(**row) for row in self.ask("list_files", folder=folder, prefix=prefix)]
 
     def paths_under(self, folder: str) -> list[str]:
         """The folder and what is in it, at any depth."""

@@ -1,7 +1,7 @@
 """Reads the ends of a live pool's logs for the reason why it doesn't work."""
 
 import contextlib
-import ntpath
+import re
 
 from chaos.logs import stamps
 from chaos.logs.addresses import abridged
@@ -10,8 +10,10 @@ from chaos.logs.obstacles import LogEnd, Stage, obstacles
 from chaos.logs.secrets import redact
 from chaos.model.errors import PoolError
 from chaos.pool.live import Node, each
+from chaos.pool.log_files import log_files
 
 _DAEMONS = ("COLLECTOR", "NEGOTIATOR", "SCHEDD", "SHADOW", "STARTD", "STARTER", "MASTER", "SHARED_PORT")
+_CURRENT = re.compile(r"\w+(\.slot\w+)?")
 _END = 256 << 10
 _MOST_STARTERS = 8
 _WIDTH = 500
@@ -29,18 +31,15 @@ def _written_since(data: bytes, node: Node, since: float) -> bytes:
 def _log_ends(node: Node, since: float | None) -> list[LogEnd]:
     ends = []
     with contextlib.suppress(PoolError):  # what the other nodes say still counts
-        paths = {daemon: ntpath.split(node.facts.config.get(f"{daemon}_LOG", "")) for daemon in _DAEMONS}
-        folders = {folder for folder, _ in paths.values() if folder}
-        listed = {folder: node.host.list_files(folder) for folder in folders}
-        for daemon, (folder, name) in paths.items():
+        files = log_files(node)
+        for daemon in _DAEMONS:
             # Each slot's starter has a log of its own.
-            files = [f for f in listed.get(folder, ()) if f.name == name or f.name.startswith(f"{name}.slot")]
-            for file in files[:_MOST_STARTERS]:
-                data = (
-                    node.host.read(node.host.path(folder, file.name), max(0, file.size - _END), _END) or b""
-                )
+            own = [file for file in files if file.daemon == daemon.lower() and _CURRENT.fullmatch(file.name)]
+            for file in own[:_MOST_STARTERS]:
+                data = node.host.read(file.path, max(0, file.size - _END), _END) or b""
                 data = data if since is None else _written_since(data, node, since)
-                ends.append(LogEnd(daemon, f"{file.name} on {node.name}", text_of(redact(data))))
+                text = text_of(redact(data, node.facts.secrets))
+                ends.append(LogEnd(daemon, f"{file.name} on {node.name}", text))
     return ends
 
 

@@ -1,7 +1,15 @@
 # Sizes come from the open file: a folder's listing lags behind a log that is being written.
 param($Given)
 $root = (Get-NativePath $Given.folder).TrimEnd('\', '/')
-foreach ($path in Get-Files $root) {
+$paths = @()
+if (-not $Given.prefix) { $paths = @(Get-Files $root) }
+elseif ([IO.Directory]::Exists((Get-NativePath $Given.folder))) {
+    $paths = @(Get-Entries $Given.folder | Where-Object {
+            $_.Name.StartsWith($Given.prefix, [StringComparison]::OrdinalIgnoreCase) -and
+            -not (Test-Folder $_) -and -not ($_.Attributes -band [IO.FileAttributes]::ReparsePoint)
+        } | ForEach-Object { $_.FullName })
+}
+foreach ($path in $paths) {
     $name = $path.Substring($root.Length + 1).Replace('\', '/')
     try { $file = Open-Shared $path }
     catch [IO.IOException] {

@@ -54,19 +54,25 @@ def await_growth(sizes: Dict[str, int], seconds: float, step: float) -> List[str
         time.sleep(step)
 
 
-@operation
-def list_files(folder: str) -> List[Dict[str, Any]]:
+def _paths(folder: str, prefix: str) -> List[str]:
+    if prefix:
+        names = os.listdir(folder) if os.path.isdir(folder) else []
+        return [os.path.join(folder, name) for name in names if name.startswith(prefix)]
     os.listdir(folder)  # walk() would take a missing folder for an empty one
+    return [os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names]
+
+
+@operation
+def list_files(folder: str, prefix: str = "") -> List[Dict[str, Any]]:
     rows = []
-    for parent, _, names in os.walk(folder):
-        for path in (os.path.join(parent, name) for name in names):
-            try:
-                status = os.lstat(path)
-            except FileNotFoundError:
-                continue
-            if stat.S_ISREG(status.st_mode):
-                name = os.path.relpath(path, folder)
-                rows.append({"name": name, "size": status.st_size, "identity": str(status.st_ino)})
+    for path in _paths(folder, prefix):
+        try:
+            status = os.lstat(path)
+        except FileNotFoundError:
+            continue
+        if stat.S_ISREG(status.st_mode):
+            name = os.path.relpath(path, folder)
+            rows.append({"name": name, "size": status.st_size, "identity": str(status.st_ino)})
     return rows
 
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 
-from chaos.hosts.base import SECRET_NAME
-from chaos.logs.secrets import redact_text
+from chaos.logs.secrets import redact_setting
 from chaos.model.case import Role
 from chaos.model.errors import PoolError
 from chaos.model.text import read_text
@@ -69,8 +68,7 @@ def parse_defaults(dump: str) -> dict[str, str]:
     defaults = {}
     for name, _, block, line, origin in _SETTING.findall(dump):
         if origin and origin != "<Detected>" and not _OF_THE_BUILD.fullmatch(name.upper()):
-            value = redact_text(" ".join((block or line).split()))
-            defaults[name.upper()] = "(hidden)" if value and SECRET_NAME.search(name) else value
+            defaults[name.upper()] = redact_setting(name, " ".join((block or line).split()))
     return defaults
 
 

@@ -34,6 +34,16 @@ def test_a_rotated_log_keeps_its_identity(host, machine):
     assert after == {"StartLog": (0, False), "old/StartLog": (5, True)}
 
 
+def test_a_prefix_lists_one_folder_that_may_be_missing(host, machine):
+    for name in ("Starter.txt", "starter.txt.slot1", "other.txt", r"starter.txt.d\inner"):
+        machine.put(rf"C:\Logs\{name}", "text")
+    assert {file.name for file in host.list_files(r"C:\Logs", "starter.txt")} == {
+        "Starter.txt",
+        "starter.txt.slot1",
+    }
+    assert host.list_files(r"C:\Gone", "starter.txt") == []
+
+
 @pytest.mark.matrix
 def test_removal_follows_no_link_and_can_be_repeated(host, machine):
     kept = machine.put(r"C:\kept\file", "")
