@@ -45,7 +45,9 @@ class _Outlet(io.FileIO):
             if self.fileno() == 1:
                 troubled.set()
                 with contextlib.suppress(OSError):  # a live display sends sys.stderr to this very outlet
-                    os.write(2, f"htcondor-chaos: standard output can't be written: {error.strerror}.\n".encode())
+                    os.write(
+                        2, f"htcondor-chaos: standard output can't be written: {error.strerror}.\n".encode()
+                    )
                 for interrupt in _interrupts:
                     interrupt.set()
         return len(data)

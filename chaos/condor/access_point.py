@@ -119,8 +119,9 @@ class AccessPoint:
         result = self.tool(["env", *environment, *argv], cwd=folder, timeout=300)
         if result.status != 0:
             said = " ".join(redact(result.stderr + result.stdout).decode().split())[:800]
+            # A submit requirement fails the commit too, but gives its reason.
             unreachable = re.search(
-                r"Failed to connect|Can't find address|Failed to commit|SECMAN|CEDAR", said
+                r"Failed to connect|Can't find address|Failed to commit(?!.*ERROR: )|SECMAN|CEDAR", said
             )
             raise (PoolError if unreachable else Rejected)(f"{argv[0]} refused {argv[-1][2:]}: {said}")
         return result.text

@@ -31,7 +31,7 @@ _LOOK_WALL_SECONDS = 0.5
 
 
 class Stalled(PoolError):
-    """The jobs didn't start, and no node had been replaced yet."""
+    """A job didn't start, and no node had been replaced yet."""
 
 
 class Roll:
@@ -46,11 +46,7 @@ class Roll:
         self._note_versions()
 
     def over(self, order: Sequence[Role], release: Release, drain: Draining, *, with_fault: bool) -> None:
-        if not self._await_jobs():
-            version = self._pool.submit_node.facts.version
-            raise Stalled(
-                f"No node was replaced, as the jobs didn't start on HTCondor {version}{self._why_idle()}"
-            )
+        self._rehearse()
         for node in (node for role in order for node in self._pool.with_role(role)):
             self._start_own_jobs()
             going = self._replace(node, release, drain) and self._await_jobs()
@@ -85,6 +81,14 @@ class Roll:
         start_meters(self._pool)
         self._await_formed("the upgrade of the idle pool")
         self._prove("the upgrade of the idle pool")
+
+    def _rehearse(self) -> None:
+        """What each step has to prove must hold before the first, or the step isn't to blame."""
+        stall = f"No node was replaced, because already on HTCondor {self._pool.submit_node.facts.version}"
+        if not self._await_jobs():
+            raise Stalled(f"{stall} the jobs didn't all start{self._why_idle()}")
+        if not (canary := self._canary(None)).finished:
+            raise Stalled(f"{stall}, with {self._cargo.width} jobs running, {canary.detail}")
 
     def _replace(self, node: Node, release: Release, drain: Draining) -> bool:
         here, running = nodes.named(node.name), when.jobs_running(self._cargo.width)
