@@ -25,8 +25,14 @@ ENDS = {
     "silence": [],
     "retried": [(4, "Job was evicted.\n\t(1) Job terminated and was requeued")],
     "held": [(12, "Job was held.\n\tvia condor_hold\n\tCode 1 Subcode 0"), (13, "Job was released.")],
-    "held by its own policy": [(12, "Job was held.\n\tPeriodicHold\n\tCode 3 Subcode 0"), (13, "Job was released.")],
-    "held by the site": [(12, "Job was held.\n\tToo much memory\n\tCode 34 Subcode 0"), (13, "Job was released.")],
+    "held by its own policy": [
+        (12, "Job was held.\n\tPeriodicHold\n\tCode 3 Subcode 0"),
+        (13, "Job was released."),
+    ],
+    "held by the site": [
+        (12, "Job was held.\n\tToo much memory\n\tCode 34 Subcode 0"),
+        (13, "Job was released."),
+    ],
 }
 
 
@@ -54,12 +60,18 @@ class Built:
         job = f"1.{proc}"
 
         def log(code, at, text):
-            self.events.append((at, f"{code:03} (001.{proc:03}.000) {w.clock(at, '%Y-%m-%d %H:%M:%S')} {text}\n...\n"))
+            self.events.append(
+                (at, f"{code:03} (001.{proc:03}.000) {w.clock(at, '%Y-%m-%d %H:%M:%S')} {text}\n...\n")
+            )
 
         log(0, 1, f"Job submitted from host: {w.HOST}")
         for node, start, end, *how in runs:
             log(1, start, f"Job executing on host: {w.HOST}\n\tSlotName: slot1@{node}")
-            for code, text in ENDS[how[0]] if how else [(5, f"Job terminated.\n\t(1) Normal termination (return value {status})")]:
+            for code, text in (
+                ENDS[how[0]]
+                if how
+                else [(5, f"Job terminated.\n\t(1) Normal termination (return value {status})")]
+            ):
                 log(code, end, text)
             self.say("ap", "SchedLog", start, f"Starting add_shadow_birthdate({job})")
             self.say("ap", "ShadowLog", start, f"Initializing a VANILLA shadow for job {job}")
@@ -77,18 +89,24 @@ class Built:
     def fault(self, fault, node, start, end, victims=()):
         """With the tickets that the fault itself gives."""
         role = ROLES[node]
-        place = SimpleNamespace(name=node, roles=(role,), execute_folders=["/execute"] * (role is Role.EXECUTE))
+        place = SimpleNamespace(
+            name=node, roles=(role,), execute_folders=["/execute"] * (role is Role.EXECUTE)
+        )
         pool = SimpleNamespace(timers=SimpleNamespace(lease=LEASE))
         start, end = w.START + start, w.START + end
         target = Target(pool, place, "step", list(victims), None, start=start, end=end, landed=start + 1)
         tickets = (*fault.excuses(target), *fault.restarts(target))
-        record = FaultRecord(len(self.faults) + 1, fault.kind, str(fault), node, tuple(victims), start, end, True)
+        record = FaultRecord(
+            len(self.faults) + 1, fault.kind, str(fault), node, tuple(victims), start, end, True
+        )
         self.faults.append(replace(record, undone=True, excuses=tickets, landed=start + 1, recovered=end))
         return self
 
     def evidence(self, **changes):
         files = {f"nodes/{node}/log/{log}": data for (node, log), data in self.lines.items()}
-        files["jobs/job.log"] = "".join(text for _, text in sorted(self.events, key=lambda one: one[0])).encode()
+        files["jobs/job.log"] = "".join(
+            text for _, text in sorted(self.events, key=lambda one: one[0])
+        ).encode()
         for name, data in files.items():
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / name).write_bytes(data)
@@ -96,8 +114,12 @@ class Built:
             "case",
             "tag",
             promises=self.promises,
-            nodes=tuple(NodeRecord(name, (role,), machine=name, run_accounts="slot.*") for name, role in ROLES.items()),
-            submissions=(Submission("submit", "submit", 1, "jobs", "jobs/job.log", len(self.history), schedd="ap"),),
+            nodes=tuple(
+                NodeRecord(name, (role,), machine=name, run_accounts="slot.*") for name, role in ROLES.items()
+            ),
+            submissions=(
+                Submission("submit", "submit", 1, "jobs", "jobs/job.log", len(self.history), schedd="ap"),
+            ),
             faults=tuple(self.faults),
             attempts=tuple(self.attempts),
             started=w.START - 60,
@@ -107,7 +129,9 @@ class Built:
             opening_canary=Canary(True),
             closing_canary=Canary(True),
         )
-        return Evidence(self.folder, replace(case, **changes), _snapshot(0), _snapshot(END), tuple(self.history))
+        return Evidence(
+            self.folder, replace(case, **changes), _snapshot(0), _snapshot(END), tuple(self.history)
+        )
 
     def outcome(self, **changes):
         """The verdict, and the code of each finding."""
@@ -118,7 +142,13 @@ class Built:
 def _snapshot(at):
     def state(role):
         daemons = enumerate(DAEMONS[role], 10)
-        return NodeState(tuple(Process(pid, 1 if pid == 10 else 10, "0", "root", f"condor_{name}") for pid, name in daemons), (), ())
+        return NodeState(
+            tuple(
+                Process(pid, 1 if pid == 10 else 10, "0", "root", f"condor_{name}") for pid, name in daemons
+            ),
+            (),
+            (),
+        )
 
     executes = (name for name, role in ROLES.items() if role is Role.EXECUTE)
     slots = tuple({"Name": f"slot1@{name}", "Machine": name, "State": "Unclaimed"} for name in executes)

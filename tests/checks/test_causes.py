@@ -66,16 +66,26 @@ def test_success_is_the_status_that_the_job_names(built, status, verdict):
 
 @pytest.mark.parametrize(
     ("node", "at", "slot", "verdict"),
-    [("ep1", 1099, "slot1", "pass"), ("ep3", 1099, "slot1", "fail"), ("ep1", 900, "slot1", "fail"), ("ep1", 1099, "slot2", "fail")],
+    [
+        ("ep1", 1099, "slot1", "pass"),
+        ("ep3", 1099, "slot1", "fail"),
+        ("ep1", 900, "slot1", "fail"),
+        ("ep1", 1099, "slot2", "fail"),
+    ],
 )
 def test_a_policy_explains_only_the_run_that_its_log_names(built, node, at, slot, verdict):
-    built.job(("ep1", 1000, 1100, "evicted"), LAST).say(node, "StartLog", at, f"{slot}: State change: PREEMPT is TRUE")
+    built.job(("ep1", 1000, 1100, "evicted"), LAST).say(
+        node, "StartLog", at, f"{slot}: State change: PREEMPT is TRUE"
+    )
     assert built.outcome()[0] == verdict
     assert built.outcome(promises=(Promise.NO_RERUN,))[0] == "fail"
 
 
 def test_a_hold_needs_a_cause(tmp_path):
-    assert Built(tmp_path).job(("ep1", 1000, 1100, "held by the site"), LAST).outcome() == ("pass", {"preempted"})
+    assert Built(tmp_path).job(("ep1", 1000, 1100, "held by the site"), LAST).outcome() == (
+        "pass",
+        {"preempted"},
+    )
     held = Built(tmp_path).job(("ep1", 1000, 1100, "held"), LAST)
     assert held.outcome() == ("fail", {"was_held", "unexplained_rerun"})
     assert held.fault(faults.Hold(), "ep1", 1099, 1110, ["1.0"]).outcome() == PASS
@@ -83,12 +93,18 @@ def test_a_hold_needs_a_cause(tmp_path):
 
 @pytest.mark.parametrize(("node", "verdict"), [("ep2", "pass"), ("ep1", "fail")])
 def test_a_full_disk_excuses_failures_on_its_own_node(built, node, verdict):
-    assert built.job(LAST, status=1).fault(faults.FillDisk("EXECUTE"), node, 2990, 3020).outcome()[0] == verdict
+    assert (
+        built.job(LAST, status=1).fault(faults.FillDisk("EXECUTE"), node, 2990, 3020).outcome()[0] == verdict
+    )
 
 
-@pytest.mark.parametrize(("node", "start", "verdict"), [("ep1", 1090, "pass"), ("cm", 1090, "fail"), ("ep1", 700, "fail")])
+@pytest.mark.parametrize(
+    ("node", "start", "verdict"), [("ep1", 1090, "pass"), ("cm", 1090, "fail"), ("ep1", 700, "fail")]
+)
 def test_only_the_copy_that_was_cut_off_may_live_on(built, node, start, verdict):
-    built.job(("ep1", 1000, 1100, "cut off"), ("ep2", 1110, 1200), lingers=60).fault(faults.Vacate(), "ep1", 1099, 1101, ["1.0"])
+    built.job(("ep1", 1000, 1100, "cut off"), ("ep2", 1110, 1200), lingers=60).fault(
+        faults.Vacate(), "ep1", 1099, 1101, ["1.0"]
+    )
     assert built.fault(faults.Partition(), node, start, start + 70, ["1.0"]).outcome()[0] == verdict
 
 
@@ -114,7 +130,14 @@ def test_recovery_lasts_until_the_victims_run_again(built, limit, outcome):
 
 FAULTS = [
     *(faults.KillNode(), faults.StopNode(), faults.RestartNode(), faults.PauseNode(), faults.Partition()),
-    *(faults.PacketLoss(), faults.Drain(), faults.Vacate(), faults.Hold(), faults.Remove(), faults.CrashJob()),
+    *(
+        faults.PacketLoss(),
+        faults.Drain(),
+        faults.Vacate(),
+        faults.Hold(),
+        faults.Remove(),
+        faults.CrashJob(),
+    ),
     *(faults.FillDisk(disk) for disk in ("EXECUTE", "SPOOL", "LOG", "EVENT_LOG")),
     *(faults.KillDaemon(name) for name in ("master", "startd", "starter", "shadow", "schedd", "collector")),
     *(faults.FreezeDaemon("startd"), faults.RestartDaemon("master"), faults.KeepDown("schedd")),
@@ -125,7 +148,9 @@ BROKEN = {
     "failure": lambda built: built.job(("ep1", 1000, 1100), status=1),
     "hold": lambda built: built.job(("ep1", 1000, 1100, "held"), ("ep1", 1110, 1200)),
     "overlap": lambda built: built.job(("ep1", 1000, 1100, "retried"), ("ep1", 1110, 1200), lingers=60),
-    "restart": lambda built: built.job(LAST).say("ep1", "StartLog", 1100, "** condor_startd (CONDOR_STARTD) STARTING UP"),
+    "restart": lambda built: built.job(LAST).say(
+        "ep1", "StartLog", 1100, "** condor_startd (CONDOR_STARTD) STARTING UP"
+    ),
     "death": lambda built: built.job(LAST).say("ep1", "MasterLog", 1100, w.TROUBLE["daemon_exit"]),
 }
 ANOTHER_TIME = st.tuples(st.sampled_from(list(ROLES)), st.integers(10, 600) | st.integers(1300, 2500))
@@ -135,9 +160,13 @@ ANOTHER_NODE = st.tuples(st.sampled_from(["ep2", "ep3"]), st.integers(10, 2500))
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(
     st.sampled_from(sorted(BROKEN)),
-    st.lists(st.tuples(st.sampled_from(FAULTS), ANOTHER_TIME | ANOTHER_NODE, st.integers(1, 200)), max_size=4),
+    st.lists(
+        st.tuples(st.sampled_from(FAULTS), ANOTHER_TIME | ANOTHER_NODE, st.integers(1, 200)), max_size=4
+    ),
 )
-def test_a_fault_at_another_time_or_on_another_node_never_turns_a_fail_into_a_pass(tmp_path_factory, broken, steps):
+def test_a_fault_at_another_time_or_on_another_node_never_turns_a_fail_into_a_pass(
+    tmp_path_factory, broken, steps
+):
     built = BROKEN[broken](Built(tmp_path_factory.mktemp("case")))
     for fault, (node, start), seconds in steps:
         built.fault(fault, node, start, start + seconds, ["1.0"])

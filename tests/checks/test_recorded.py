@@ -2,13 +2,18 @@
 
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
+from chaos import Promise, faults, nodes
 from chaos.checks.judge import judge
+from chaos.faults import Target
+from chaos.model.case import FaultRecord, NodeRecord, Role
 from chaos.model.errors import InputError
 from chaos.model.evidence import Evidence
 from chaos.model.findings import verdict_of
+from chaos.model.job_id import JobId
 from chaos.model.results import RunResult
 from chaos.model.snapshot import NodeState, Process
 from chaos.report.files import write_reports
@@ -125,3 +130,53 @@ def test_lag_puts_in_doubt_what_it_could_have_caused(clean, lag, leak, timeout):
     late = with_case(lagged, closing_canary=replace(clean.case.closing_canary, finished=False))
     assert (codes(leaking)[0], codes(late)[0]) == (leak, timeout)
     assert codes(lagged)[0] == ("pass" if lag < 5 else "inconclusive")
+
+
+def test_a_rerun_counts_though_the_dead_node_has_no_record_of_the_first_run(clean):
+    assert codes(with_case(clean, promises=(Promise.NO_RERUN,))) == ("fail", {"jobs/rerun"})
+
+
+def injected(fault, node, role, victims, start):
+    pool, place = SimpleNamespace(timers=SimpleNamespace(lease=20)), SimpleNamespace(name=node, roles=(role,))
+    excuses = tuple(fault.excuses(Target(pool, place, "step", victims, None, start=start, end=start + 1)))
+    return FaultRecord(2, fault.kind, "", node, tuple(victims), start, start + 1, True, "", True, excuses)
+
+
+def test_a_full_disk_on_the_manager_excuses_no_rerun(clean):
+    full = injected(faults.FillDisk("LOG", nodes.manager()), "cm", Role.MANAGER, [], clean.case.started)
+    assert "jobs/rerun" in codes(with_case(clean, faults=(full,)))[1]
+
+
+def test_a_disk_that_was_full_before_the_dag_excuses_no_forgotten_node(clean):
+    (dag,) = clean.case.submissions
+    forgetful = replace(dag, dag=replace(dag.dag, nodes=(*dag.dag.nodes, "node4")))
+    full = injected(faults.FillDisk("EVENT_LOG"), "ap", Role.SUBMIT, [], clean.case.started)
+    assert codes(with_case(clean, submissions=(forgetful,), faults=(*clean.case.faults, full))) == (
+        "fail",
+        {"dag/node_forgotten"},
+    )
+
+
+def test_a_jobs_own_process_is_no_escaped_child(clean):
+    own = next(one for one in clean.case.attempts if one.job == "4.0")
+    stray = Process(own.pid, 1, "0", "slot1_1", "python3", job=own.job, tag=clean.case.tag)
+    (found,) = judge(with_node(clean, own.node, processes=(*clean.after.nodes[own.node].processes, stray)))
+    assert (found.code, found.known_bug) == ("process_left", None)
+
+
+def test_format_1_gets_its_schedd_its_topology_its_time_map_and_bounded_tickets(clean):
+    case, (fault,) = clean.case, clean.case.faults
+    assert {one.schedd for one in (*case.submissions, *case.attempts)} == {"ap"}
+    assert clean.queues == {"ap": {}}
+    assert JobId(4, 0, "ap") in clean.histories["ap"]
+    assert [place.name for place in case.topology.with_role(Role.EXECUTE)] == ["ep1", "ep2"]
+    assert case.nodes[0].pool_time(case.started + 5) == case.started + 5
+    assert {(one.effect, one.node) for one in fault.excuses} == {
+        (name, "ep2") for name in ("rerun", "restart", "disconnect")
+    }
+    assert fault.recovered == fault.end
+
+
+def test_a_time_map_follows_a_clock_that_was_set():
+    node = NodeRecord("ep1", (), time_map=((100, 3700), (200, 9000)))
+    assert [node.pool_time(logged) for logged in (3690, 3750, 9010)] == [90, 150, 210]

@@ -130,7 +130,8 @@ def _match(job: Job, sightings: list[_Sighting]) -> None:
 def _unlogged(job: Job, time: float, node: str, record: Attempt | None) -> tuple[Run, int]:
     def has_room(run: Run) -> bool:
         repeated = record and any(other.task == record.task for other in job.records.get(run, ()))
-        return job.life.parallel and abs(run.start - time) < _RANKS_APART and not repeated
+        full = 0 < len(job.submission.tasks) <= len(run.stays)
+        return job.life.parallel and abs(run.start - time) < _RANKS_APART and not (repeated or full)
 
     run = next(filter(has_room, job.runs), None)
     if run is None:

@@ -26,6 +26,7 @@ _UPSETS = (
     Effect.REMOVAL,
 )
 """Any of them may keep a daemon from writing down what it had just seen."""
+_BYSTANDERS = ("dagman", "collector", "negotiator")
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
@@ -36,7 +37,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _upset(account: Account, subject: Subject) -> bool:
-    tickets = account.logs.tickets.of(*_UPSETS)
+    tickets = (one for one in account.logs.tickets.of(*_UPSETS) if one.excuse.daemon not in _BYSTANDERS)
     return any(ticket.fits(replace(subject, daemon=ticket.excuse.daemon)) for ticket in tickets)
 
 
@@ -56,6 +57,20 @@ def _job(account: Account, job: Job, served: dict[tuple[str, str], set[str]]) ->
             yield from _silent_logs(account, job, run, served)
     if job.life.events and job.ad and not job.queued:
         yield from _starts(account, job)
+    elif not job.life.events and job.ad.get("DAGManJobId", job.submission.cluster) != job.submission.cluster:
+        yield from _node_of_a_sub_dag(account, job)
+
+
+def _node_of_a_sub_dag(account: Account, job: Job) -> Iterator[Finding]:
+    """A DAGMan that begins anew, as one that is retried does, empties its log."""
+    logs, queued = account.logs, job.ad.get("QDate", 0)
+    emptied = (logs.time(log.dagman.truncation.stamp) for log in logs.dagman_logs() if log.dagman.truncation)
+    erased = any(time is None or queued <= time for time in emptied)
+    if not (job.queued or erased or logs.may_lose_events(job.name, None, None)):
+        summary = (
+            f"Job {job.name} of a sub-DAG has no events in any log, and the history says that it is gone."
+        )
+        yield codes.NO_EVENTS(summary, job=job.name)
 
 
 def _starts(account: Account, job: Job) -> Iterator[Finding]:

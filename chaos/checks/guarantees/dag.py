@@ -47,6 +47,14 @@ def _dag(account: Account, submission: Submission, dag: DagRecord) -> Iterator[F
         else:
             yield from _unended(run, submission, log.dagman, _disturbed(run, jobs, job))
     dagmans = dagman_logs(run, submission)
+    told = {cluster for dagman in dagmans.values() for cluster in dagman.clusters}
+    for inner in sorted({node.dagman for node in nodes if node.dagman > submission.cluster}):
+        if inner not in dagmans and not any(
+            one[0].id.cluster in told for node in nodes if node.dagman == inner for one in node.tries
+        ):
+            yield codes.NO_DAGMAN_OUT(
+                f"No dagman.out tells of the sub-DAG of job {inner}.0.", job=f"{inner}.0"
+            )
     for node in nodes:
         yield from _once(node, dagmans.get(node.dagman))
     if dag.nodes and (unread := run.read(dag.nodes_log).unread):

@@ -36,7 +36,12 @@ class Copy:
         """The recorded sizes are made to fit, so that only the account can notice."""
         paths = {name: self.folder / name for name in self.case["files"]}
         self.case["files"] = {name: path.stat().st_size for name, path in paths.items() if path.is_file()}
-        parts = {"case": self.case, "job_history": self.history, "snapshots/before": self.before, "snapshots/after": self.after}
+        parts = {
+            "case": self.case,
+            "job_history": self.history,
+            "snapshots/before": self.before,
+            "snapshots/after": self.after,
+        }
         for name, data in parts.items():
             path = self.folder / f"{name}.json"
             path.unlink() if data is None else path.write_text(json.dumps(data))
@@ -91,12 +96,16 @@ class Copy:
         self.events(lambda events: [one for one in events if not one.startswith(heads)], log)
 
     def event(self, code, text, at, job=None):
-        return f"{self.head(code, job)}000) {time.strftime('%Y-%m-%d %H:%M:%S', time.gmtime(at))} {text}\n...\n"
+        return (
+            f"{self.head(code, job)}000) {time.strftime('%Y-%m-%d %H:%M:%S', time.gmtime(at))} {text}\n...\n"
+        )
 
     def execute(self, at, job=None):
         place = f"on host: <127.0.0.1:1>\n\tSlotName: slot1@{self.node}.chaos.test"
         parallel = (job or self.job).life.parallel
-        return self.event(14 if parallel else 1, f"{'Node 0' if parallel else 'Job'} executing {place}", at, job)
+        return self.event(
+            14 if parallel else 1, f"{'Node 0' if parallel else 'Job'} executing {place}", at, job
+        )
 
     def before_end(self, *added, job=None):
         """Puts events just before the job's last ones."""
@@ -112,12 +121,16 @@ class Copy:
     def lose_a_run(self, *endings, job=None):
         """The job's last run ends with these events, as (code, text), and it starts again."""
         end = (job or self.job).runs[-1].end
-        self.before_end(*(self.event(code, text, end, job) for code, text in endings), self.execute(end, job), job=job)
+        self.before_end(
+            *(self.event(code, text, end, job) for code, text in endings), self.execute(end, job), job=job
+        )
 
     def rewrite_end(self, text):
         ends = (self.head(5), self.head(15))
         normal = "(1) Normal termination (return value 0)"
-        self.events(lambda events: [one.replace(normal, text) if one.startswith(ends) else one for one in events])
+        self.events(
+            lambda events: [one.replace(normal, text) if one.startswith(ends) else one for one in events]
+        )
 
     def daemon_logs(self, name):
         node = {"Sched": "ap", "Shadow": "ap", "Collector": "cm", "Negotiator": "cm"}.get(name, self.node)

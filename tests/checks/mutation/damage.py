@@ -44,7 +44,9 @@ def queued(copy, status):
 
 def second_record(copy, start, end, **changes):
     first = copy.record["alive"][0][0]
-    copy.case["attempts"].append(copy.record | {"pid": 9999, "alive": [[first + start, first + end]]} | changes)
+    copy.case["attempts"].append(
+        copy.record | {"pid": 9999, "alive": [[first + start, first + end]]} | changes
+    )
 
 
 def shift(record, seconds):
@@ -78,26 +80,48 @@ kinds(
     event_log_with_a_torn_event=lambda c: c.events(lambda events: [events[0], events[1][:50], *events[1:]]),
     event_log_reversed=lambda c: c.events(lambda events: events[::-1]),
     event_log_written_twice=lambda c: c.events(lambda events: events * 2),
-    event_log_of_another_cluster=lambda c: c.edit(c.log, lambda text: re.sub(r"(?m)^(\d{3}) \(0", r"\1 (9", text)),
+    event_log_of_another_cluster=lambda c: c.edit(
+        c.log, lambda text: re.sub(r"(?m)^(\d{3}) \(0", r"\1 (9", text)
+    ),
     run_after_the_end=lambda c: append(c, c.log, c.execute(c.run.end + 5)),
-    second_end_with_another_status=lambda c: append(c, c.log, c.event(5, "Job terminated.\n\t(1) Normal termination (return value 7)", c.run.end)),
-    end_with_a_wrong_title=lambda c: c.edit(c.log, lambda text: text.replace("Job terminated.", "Job was held.")),
+    second_end_with_another_status=lambda c: append(
+        c, c.log, c.event(5, "Job terminated.\n\t(1) Normal termination (return value 7)", c.run.end)
+    ),
+    end_with_a_wrong_title=lambda c: c.edit(
+        c.log, lambda text: text.replace("Job terminated.", "Job was held.")
+    ),
     evicted_and_rerun=lambda c: c.lose_a_run(EVICTED),
     shadow_exception_and_rerun=lambda c: c.lose_a_run((7, "Shadow exception!")),
-    reconnect_failed_and_rerun=lambda c: c.lose_a_run((22, "Job disconnected"), (24, "Job reconnection failed")),
-    rerun_with_no_event_between=lambda c: (c.lose_a_run(), c.ad.update(NumJobStarts=c.ad["NumJobStarts"] + 1)),
+    reconnect_failed_and_rerun=lambda c: c.lose_a_run(
+        (22, "Job disconnected"), (24, "Job reconnection failed")
+    ),
+    rerun_with_no_event_between=lambda c: (
+        c.lose_a_run(),
+        c.ad.update(NumJobStarts=c.ad["NumJobStarts"] + 1),
+    ),
     held_released_and_rerun=lambda c: c.lose_a_run(HELD, (13, "Job was released.")),
     victim_loses_one_more_run=lambda c: c.lose_a_run(EVICTED, job=c.victim),
-    job_failed=lambda c: ended_as(c, "(1) Normal termination (return value 3)", ExitCode=3) if c.submission["tasks"] or not c.submission["dag"] else c.need(None),
-    job_killed=lambda c: (c.need(c.submission["tasks"]), ended_as(c, "(0) Abnormal termination (signal 9)", ExitBySignal=True, ExitSignal=9)),
+    job_failed=lambda c: (
+        ended_as(c, "(1) Normal termination (return value 3)", ExitCode=3)
+        if c.submission["tasks"] or not c.submission["dag"]
+        else c.need(None)
+    ),
+    job_killed=lambda c: (
+        c.need(c.submission["tasks"]),
+        ended_as(c, "(0) Abnormal termination (signal 9)", ExitBySignal=True, ExitSignal=9),
+    ),
     failure_in_the_log_alone=lambda c: c.rewrite_end("(1) Normal termination (return value 3)"),
     job_removed=lambda c: (c.need(c.submission["tasks"] or not c.submission["dag"]), removed(c)),
-    ran_on_another_node_than_logged=lambda c: c.record.update(node="ep1" if c.record["node"] == "ep2" else "ep2"),
+    ran_on_another_node_than_logged=lambda c: c.record.update(
+        node="ep1" if c.record["node"] == "ep2" else "ep2"
+    ),
 )
 kinds(
     history_unread=lambda c: setattr(c, "history", None),
     history_empty=lambda c: c.history.clear(),
-    history_has_only_the_canary=lambda c: setattr(c, "history", [ad for ad in c.history if ad["ClusterId"] == 1]),
+    history_has_only_the_canary=lambda c: setattr(
+        c, "history", [ad for ad in c.history if ad["ClusterId"] == 1]
+    ),
     history_lacks_one_job=lambda c: c.history.remove(c.ad),
     history_has_another_status=lambda c: c.ad.update(ExitCode=1),
     history_has_a_signal=lambda c: c.ad.update(ExitBySignal=True, ExitSignal=11),
@@ -105,10 +129,18 @@ kinds(
     history_has_it_running=lambda c: c.ad.update(JobStatus=2),
     history_counts_one_more_start=lambda c: c.ad.update(NumJobStarts=len(c.job.runs) + 1),
     history_counts_no_start=lambda c: (c.need(not c.case["faults"]), c.ad.update(NumJobStarts=0)),
-    history_has_a_job_with_no_events=lambda c: (c.need(not c.job.life.parallel), c.history.append(c.ad | {"ProcId": 77})),
+    history_has_a_job_with_no_events=lambda c: (
+        c.need(not c.job.life.parallel),
+        c.history.append(c.ad | {"ProcId": 77}),
+    ),
     queue_unread=lambda c: c.after.update(queue=None),
     queued_with_no_status=lambda c: queued(c, None),
-    **{f"still_{name}": lambda c, n=n: queued(c, n) for n, name in enumerate(("idle", "running", "removed", "completed", "held", "transferring", "suspended"), 1)},
+    **{
+        f"still_{name}": lambda c, n=n: queued(c, n)
+        for n, name in enumerate(
+            ("idle", "running", "removed", "completed", "held", "transferring", "suspended"), 1
+        )
+    },
 )
 kinds(
     no_own_records=lambda c: (c.need(c.record), c.case.update(attempts=[])),
@@ -123,14 +155,23 @@ kinds(
     record_of_an_unknown_job=lambda c: second_record(c, 0, 1, job="999.0"),
     record_of_another_task=lambda c: c.record.update(task="other"),
     inherited_a_profile=lambda c: c.record.update(inherited=True),
-    lost_run_completed_at_a_shut_gate=lambda c: c.need([one for one in c.case["attempts"] if one["job"] == c.victim.name and not one["completed"]])[0].update(completed=True),
+    lost_run_completed_at_a_shut_gate=lambda c: c.need(
+        [one for one in c.case["attempts"] if one["job"] == c.victim.name and not one["completed"]]
+    )[0].update(completed=True),
     output_missing=lambda c: c.output.unlink(),
     output_empty=lambda c: c.output.write_text(""),
     output_all_nuls=lambda c: c.output.write_bytes(bytes(512)),
     output_cut_short=lambda c: c.output.write_text(c.output.read_text()[:-10]),
     output_with_more_after_the_token=lambda c: c.output.write_text(c.output.read_text() + "more\n"),
-    output_of_another_task=lambda c: shutil.copy(min(set(c.output.parent.glob(f"{c.record['task'][:3]}*.out")) - {c.output}), c.output),
-    starter_ran_it_once_more=lambda c: c.say(c.node, "StarterLog.slot9", f"Starting a VANILLA universe job with ID: {c.job.name}", "Create_Process succeeded, pid=9"),
+    output_of_another_task=lambda c: shutil.copy(
+        min(set(c.output.parent.glob(f"{c.record['task'][:3]}*.out")) - {c.output}), c.output
+    ),
+    starter_ran_it_once_more=lambda c: c.say(
+        c.node,
+        "StarterLog.slot9",
+        f"Starting a VANILLA universe job with ID: {c.job.name}",
+        "Create_Process succeeded, pid=9",
+    ),
 )
 kinds(
     fault_long_before=lambda c: move_fault(c, -900),
@@ -162,15 +203,23 @@ kinds(
     no_last_snapshot=lambda c: setattr(c, "after", None),
     node_left_out_of_the_snapshot=lambda c: c.after["nodes"].pop(c.node),
     no_process_seen=lambda c: c.state().update(processes=[]),
-    **{f"ended_by_{name}": lambda c, name=name: c.case.update(ending=name) for name in ("unfinished", "timers_expired", "timeout", "interrupted")},
-    **{f"{probe}_unread": lambda c, probe=probe: c.state().update({probe: None}) for probe in ("processes", "scratch", "belongings")},
+    **{
+        f"ended_by_{name}": lambda c, name=name: c.case.update(ending=name)
+        for name in ("unfinished", "timers_expired", "timeout", "interrupted")
+    },
+    **{
+        f"{probe}_unread": lambda c, probe=probe: c.state().update({probe: None})
+        for probe in ("processes", "scratch", "belongings")
+    },
 )
 kinds(
     job_process_left=lambda c: c.add_process("python3", "slot1_1", job=c.job.name, tag=c.case["tag"]),
     untagged_process_of_a_run_account=lambda c: c.add_process("sleep", "slot1_1"),
     stopped_process_left=lambda c: c.add_process("sleep", "slot1_1", stopped=True),
     process_of_the_owner_on_the_access_point=lambda c: c.add_process("sh", "chaos", "ap"),
-    root_process_that_names_a_job=lambda c: c.add_process("sh", job=c.job.name, ppid=c.process("condor_startd")["pid"]),
+    root_process_that_names_a_job=lambda c: c.add_process(
+        "sh", job=c.job.name, ppid=c.process("condor_startd")["pid"]
+    ),
     orphan_of_root=lambda c: c.add_process("healthcheck"),
     second_orphan_of_a_usual_name=lambda c: c.add_process("sleep"),
     starter_left=lambda c: c.add_process("condor_starter"),
@@ -184,11 +233,23 @@ kinds(
     slot_lost_memory=lambda c: c.slot.update(Memory=1),
     slot_draining=lambda c: c.slot.update(Draining=True),
     dynamic_slot_left=lambda c: c.after["slots"].append(c.slot | {"Name": "slot1_9@x", "DynamicSlot": True}),
-    **{f"slot_{state.lower()}": lambda c, state=state: c.slot.update(State=state) for state in ("Owner", "Drained", "Claimed", "Matched", "Preempting")},
-    sandbox_left=lambda c: c.state()["scratch"].append({"path": "/execute/dir_9", "job": c.job.name, "tag": c.case["tag"]}),
+    **{
+        f"slot_{state.lower()}": lambda c, state=state: c.slot.update(State=state)
+        for state in ("Owner", "Drained", "Claimed", "Matched", "Preempting")
+    },
+    sandbox_left=lambda c: c.state()["scratch"].append(
+        {"path": "/execute/dir_9", "job": c.job.name, "tag": c.case["tag"]}
+    ),
     nameless_sandbox_left=lambda c: c.state()["scratch"].append({"path": "/execute/dir_9"}),
-    spool_left=lambda c: c.state("ap")["scratch"].append({"path": "/spool/2/0/cluster2.proc0.subproc0", "job": "2.0"}),
-    **{f"{kind}_left": lambda c, kind=kind: c.state()["belongings"].append({"kind": kind, "name": "/run/lock/x", "account": "slot1_1"}) for kind in ("file", "shm", "semaphore", "message_queue")},
+    spool_left=lambda c: c.state("ap")["scratch"].append(
+        {"path": "/spool/2/0/cluster2.proc0.subproc0", "job": "2.0"}
+    ),
+    **{
+        f"{kind}_left": lambda c, kind=kind: c.state()["belongings"].append(
+            {"kind": kind, "name": "/run/lock/x", "account": "slot1_1"}
+        )
+        for kind in ("file", "shm", "semaphore", "message_queue")
+    },
 )
 
 
@@ -204,7 +265,9 @@ def daemon_damage(daemon, node, log):
         f"{daemon}_stopped": lambda c: process(c).update(stopped=True),
         f"second_{daemon}": lambda c: c.add_process(f"condor_{daemon}", node=place(c)),
         f"{daemon}_has_a_new_pid": lambda c: process(c).update(pid=9999, started="late"),
-        f"{daemon}_logs_a_new_start": lambda c: c.say(place(c), log, f"** condor_{daemon} (CONDOR_{daemon.upper()}) STARTING UP"),
+        f"{daemon}_logs_a_new_start": lambda c: c.say(
+            place(c), log, f"** condor_{daemon} (CONDOR_{daemon.upper()}) STARTING UP"
+        ),
     }
 
 
@@ -212,20 +275,46 @@ def log_damage(name):
     return {
         f"{name}Log_deleted": lambda c: [path.unlink() for path in c.daemon_logs(name)],
         f"{name}Log_empty": lambda c: [path.write_text("") for path in c.daemon_logs(name)],
-        f"{name}Log_all_nuls": lambda c: [path.write_bytes(bytes(path.stat().st_size)) for path in c.daemon_logs(name)],
+        f"{name}Log_all_nuls": lambda c: [
+            path.write_bytes(bytes(path.stat().st_size)) for path in c.daemon_logs(name)
+        ],
     }
 
 
 for place in (
-    ("master", None, "MasterLog"), ("startd", None, "StartLog"), ("procd", None, "ProcLog"), ("schedd", "ap", "SchedLog"),
-    ("shared_port", "cm", "SharedPortLog"), ("collector", "cm", "CollectorLog"), ("negotiator", "cm", "NegotiatorLog"),
+    ("master", None, "MasterLog"),
+    ("startd", None, "StartLog"),
+    ("procd", None, "ProcLog"),
+    ("schedd", "ap", "SchedLog"),
+    ("shared_port", "cm", "SharedPortLog"),
+    ("collector", "cm", "CollectorLog"),
+    ("negotiator", "cm", "NegotiatorLog"),
 ):
     kinds(**daemon_damage(*place))
-for name in ("Master", "Sched", "Shadow", "Start", "Starter", "Collector", "Negotiator", "SharedPort", "Proc"):
+for name in (
+    "Master",
+    "Sched",
+    "Shadow",
+    "Start",
+    "Starter",
+    "Collector",
+    "Negotiator",
+    "SharedPort",
+    "Proc",
+):
     kinds(**log_damage(name))
 kinds(
-    **{f"{name}Log_ends_after_its_banner": lambda c, name=name: [path.write_text("".join(path.read_text().splitlines(True)[:8])) for path in c.daemon_logs(name)] for name in ("Sched", "Shadow", "Start", "Starter")},
-    **{f"message_{entry.code}": lambda c, code=entry.code: c.say("ap", "SchedLog", w.TROUBLE[code]) for entry in CATALOGUE if entry.severity == "error" and entry.patterns},
+    **{
+        f"{name}Log_ends_after_its_banner": lambda c, name=name: [
+            path.write_text("".join(path.read_text().splitlines(True)[:8])) for path in c.daemon_logs(name)
+        ]
+        for name in ("Sched", "Shadow", "Start", "Starter")
+    },
+    **{
+        f"message_{entry.code}": lambda c, code=entry.code: c.say("ap", "SchedLog", w.TROUBLE[code])
+        for entry in CATALOGUE
+        if entry.severity == "error" and entry.patterns
+    },
     crash_in_a_rotated_log=lambda c: c.say("ap", "SchedLog.old", w.ASSERTION),
     all_logs_of_a_node_deleted=lambda c: shutil.rmtree(c.folder / "nodes" / c.node / "log"),
 )
@@ -234,8 +323,16 @@ kinds(
 def node_again(copy):
     """The last node's job is submitted and succeeds once more, by every witness but the starter."""
     old = copy.job.id.cluster
-    for log in {copy.log, copy.dag["nodes_log"]} if copy.submission["tasks"] else {copy.need(copy.dag and copy.log)}:
-        copy.events(lambda events: events + [one.replace(f"({old:03}.", "(099.") for one in events if one[4:].startswith(f"({old:03}.")], log)
+    for log in (
+        {copy.log, copy.dag["nodes_log"]} if copy.submission["tasks"] else {copy.need(copy.dag and copy.log)}
+    ):
+        copy.events(
+            lambda events: (
+                events
+                + [one.replace(f"({old:03}.", "(099.") for one in events if one[4:].startswith(f"({old:03}.")]
+            ),
+            log,
+        )
     copy.history.append(copy.ad | {"ClusterId": 99})
 
 
@@ -252,32 +349,75 @@ def dagman_out(change):
 kinds(
     node_ran_twice=node_again,
     child_submitted_first=lambda c: child_early(c, c.dag["nodes_log"]),
-    child_began_first_by_its_record=lambda c: (c.need(c.dag["edges"]), shift(c.record, -12), shift(next(one for one in c.case["attempts"] if one["completed"] and [one["task"], c.record["task"]] in c.dag["edges"]), 4)),
+    child_began_first_by_its_record=lambda c: (
+        c.need(c.dag["edges"]),
+        shift(c.record, -12),
+        shift(
+            next(
+                one
+                for one in c.case["attempts"]
+                if one["completed"] and [one["task"], c.record["task"]] in c.dag["edges"]
+            ),
+            4,
+        ),
+    ),
     node_never_ran=lambda c: c.need(c.dag["nodes"]).append("forgotten"),
     edge_ignored=lambda c: c.dag["edges"].append(c.need(c.dag["edges"])[0][::-1]),
     nodes_log_deleted=lambda c: (c.folder / c.dag["nodes_log"]).unlink(),
     nodes_log_lacks_an_end=lambda c: c.drop(5, log=c.dag["nodes_log"]),
     dagman_log_deleted=lambda c: (c.need(c.dag), (c.folder / c.submission["event_log"]).unlink()),
-    dagman_has_no_end_event=lambda c: (c.need(c.dag), c.drop(5, job=c.account.jobs[0], log=c.submission["event_log"])),
+    dagman_has_no_end_event=lambda c: (
+        c.need(c.dag),
+        c.drop(5, job=c.account.jobs[0], log=c.submission["event_log"]),
+    ),
     dagman_restarted=lambda c: (c.need(c.dag), c.lose_a_run(EVICTED, job=c.account.jobs[0])),
-    dagman_still_queued=lambda c: (c.need(c.dag), c.after["queue"].append(dict(c.account.jobs[0].ad) | {"JobStatus": 2})),
+    dagman_still_queued=lambda c: (
+        c.need(c.dag),
+        c.after["queue"].append(dict(c.account.jobs[0].ad) | {"JobStatus": 2}),
+    ),
     dagman_out_deleted=lambda c: (c.folder / c.dag["dagman_out"]).unlink(),
+    inner_dagman_out_deleted=lambda c: [
+        (c.folder / name).unlink() for name in c.need(c.account.logs.dagman_outs(c.job.submission)[1:])
+    ],
     dagman_out_empty=lambda c: (c.folder / c.dag["dagman_out"]).write_text(""),
     dagman_never_exited=dagman_out(lambda text: text[: text.rindex("****")]),
-    dagman_exited_with_1=dagman_out(lambda text: text.replace("EXITING WITH STATUS 0", "EXITING WITH STATUS 1")),
+    dagman_exited_with_1=dagman_out(
+        lambda text: text.replace("EXITING WITH STATUS 0", "EXITING WITH STATUS 1")
+    ),
     dagman_counts_a_failed_node=dagman_out(lambda text: re.sub(r"(?m)0( +0)$", r"1\1", text)),
     dagman_asserted=dagman_out(lambda text: text + w.daemon(w.ASSERTION).decode()),
-    script_never_ran=lambda c: c.edit(c.need(c.dag.get("scripts_log")), lambda text: text.replace("post node2\n", "")),
-    post_script_failed=lambda c: c.events(lambda events: [one.replace("value 0", "value 1") if one.startswith(c.head(16)) else one for one in events], c.dag["nodes_log"]),
+    script_never_ran=lambda c: c.edit(
+        c.need(c.dag.get("scripts_log")), lambda text: text.replace("post node2\n", "")
+    ),
+    post_script_failed=lambda c: c.events(
+        lambda events: [
+            one.replace("value 0", "value 1") if one.startswith(c.head(16)) else one for one in events
+        ],
+        c.dag["nodes_log"],
+    ),
 )
 
 LEGAL = {
-    "Events are written at least once.": lambda c: c.events(lambda events: [*events, next(one for one in reversed(events) if one.startswith(c.head(5)))]),
-    "Image sizes and file transfers change no state, and DAGMan's own log leaves them out.": lambda c: c.drop(6, 40),
-    "A job may be suspended and continued by its node's policy.": lambda c: c.before_end(c.event(10, "Job was suspended.", c.run.end), c.event(11, "Job was unsuspended.", c.run.end)),
-    "A job that reconnects has lost nothing.": lambda c: c.before_end(c.event(22, "Job disconnected", c.run.end), c.event(23, "Job reconnected", c.run.end)),
-    "A wrong duration spoils reports and no job, so it is a warning.": lambda c: c.ad.update(RemoteWallClockTime=10**9),
-    "Daemons fork workers, which end by themselves.": lambda c: c.add_process("condor_schedd", node="ap", ppid=c.process("condor_schedd", "ap")["pid"]),
-    "A startd's cron script may be running at any moment.": lambda c: c.add_process("healthcheck", ppid=c.process("condor_startd")["pid"]),
+    "Events are written at least once.": lambda c: c.events(
+        lambda events: [*events, next(one for one in reversed(events) if one.startswith(c.head(5)))]
+    ),
+    "Image sizes and file transfers change no state, and DAGMan's own log leaves them out.": lambda c: c.drop(
+        6, 40
+    ),
+    "A job may be suspended and continued by its node's policy.": lambda c: c.before_end(
+        c.event(10, "Job was suspended.", c.run.end), c.event(11, "Job was unsuspended.", c.run.end)
+    ),
+    "A job that reconnects has lost nothing.": lambda c: c.before_end(
+        c.event(22, "Job disconnected", c.run.end), c.event(23, "Job reconnected", c.run.end)
+    ),
+    "A wrong duration spoils reports and no job, so it is a warning.": lambda c: c.ad.update(
+        RemoteWallClockTime=10**9
+    ),
+    "Daemons fork workers, which end by themselves.": lambda c: c.add_process(
+        "condor_schedd", node="ap", ppid=c.process("condor_schedd", "ap")["pid"]
+    ),
+    "A startd's cron script may be running at any moment.": lambda c: c.add_process(
+        "healthcheck", ppid=c.process("condor_startd")["pid"]
+    ),
 }
 """What looks like damage and is none, by the reason."""

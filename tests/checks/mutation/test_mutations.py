@@ -32,7 +32,9 @@ def findings_after(damage, recorded, folder):
             continue
         found[case] = judge(copy.saved())
     assert found, "no case has anything to damage in this way"
-    assert [one.summary for findings in found.values() for one in findings if one.code == "check_crashed"] == []
+    assert [
+        one.summary for findings in found.values() for one in findings if one.code == "check_crashed"
+    ] == []
     return found
 
 
