@@ -140,7 +140,7 @@ NO_JOBS = _doubt("events/no_jobs", "An event log has no event of any job.")
 ROTATION_GAP = _doubt("events/rotation_gap", "Files of a rotated log are missing.")
 JOB_FAILED = _note("events/job_failed", "A job in a loose log ended with a status other than 0.",
                    "The pool did its work. The job's own output says why it failed.")
-JOB_WAS_HELD = _note("events/job_was_held", "A job in a loose log was held, and went on.")
+JOB_WAS_HELD = _note("events/job_was_held", "A job in a loose log was held, and not by its user.")
 SHADOW_EXCEPTIONS = _note("events/shadow_exception", "A job in a loose log lost a run to a shadow exception.")
 RESTART_LOOP = _warning("events/restart_loop", "A job in a loose log keeps losing its runs.",
                         "The reason is in the event. Its slots' StarterLog and the ShadowLog have more.")
@@ -269,7 +269,7 @@ LOG_SILENT = _doubt("daemons/log_silent", "A daemon's log says nothing of a job 
                     "Part of the log is lost. Check that its MAX_*_LOG outlasts the case.")
 LOG_TIMES_UNREADABLE = _doubt("daemons/log_times_unreadable", "The times in a node's logs can't be read.",
                               "Give DEBUG_TIME_FORMAT a date and a time, or leave it unset.")
-DENIALS = _warning("daemons/denials", "A daemon keeps refusing a command from a host.",
+DENIALS = _warning("daemons/denials", "A daemon refused a command from a host.",
                    "If that host belongs to the pool, check the ALLOW list of that level, and how it "
                    "authenticates.")
 

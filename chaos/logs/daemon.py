@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
+from chaos.logs import denials
 from chaos.logs.catalogue import BY_CODE, CATALOGUE, Entry
 from chaos.logs.frames import function_of
 from chaos.logs.lines import text_of
@@ -37,6 +38,7 @@ _SERVES = (
     _SHADOW_EXIT,
 )
 _NEEDLES = {needle for needle, _, _ in _MATCHERS} | {
+    *denials.NEEDLES,
     *(b"STARTING UP", b"** PID = ", b"EXITING WITH STATUS", b"Shadow pid ", b" terminated: "),
     *(b"Started shadow for job", b"universe job with ID:", b" set to execute", b"Sent signal 9 to ", b"(_Z"),
 }
@@ -84,6 +86,7 @@ class DaemonLog:
         self.file = file
         self.hits: list[Hit] = []
         self.gone: list[Witness] = []
+        self.denials = denials.Denials()
         self.served: dict[tuple[str, int], str] = {}
         """The job of each shadow and starter, by daemon and pid."""
         self.lines = 0
@@ -99,7 +102,9 @@ class DaemonLog:
 
     @property
     def recognised(self) -> bool:
-        return bool(self.hits or self.gone or (self.lines and self._named) or self._familiar)
+        return bool(
+            self.hits or self.gone or self.denials.kinds or (self.lines and self._named) or self._familiar
+        )
 
     def feed(self, messages: list[Message]) -> None:
         headed = [message for message in messages if message.headed]
@@ -141,6 +146,8 @@ class DaemonLog:
             self._frame(message)
         elif kill := _SHUTDOWN_KILL.search(text):  # so that the jobs can reconnect to the next schedd
             self._killed.add(int(kill["pid"]))
+        elif b"DENIED" in text or b"DC_AUTHENTICATE" in text:
+            self.denials.feed(message)
         elif terminated := _TERMINATED.search(text):
             self._witness(terminated["job"].decode(), "its shadow", message)
         elif serves := next(filter(None, (pattern.search(text) for pattern in _SERVES)), None):

@@ -7,6 +7,7 @@ strict state machine.
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from chaos.logs import stamps
@@ -19,7 +20,10 @@ NOOP_PROC = 2147483647
 CLUSTER = -1
 """The proc of the events that open and close a cluster with late materialization."""
 
-_ROUTINE = frozenset(b"%03d" % code for code in (1, 2, 3, 4, 6, 7, 10, 11, 22, 24, 28, 33, 40))
+_ROUTINE = frozenset(b"%03d" % code for code in (1, 2, 3, 6, 10, 11, 22, 28, 33, 40))
+_SETBACKS = (b"004", b"007", b"012", b"024")
+_ASKED_FOR = re.compile(rb"\n\s*(?:via condor_hold|submitted on hold|Spooling input data)")
+_DIGITS = b"0123456789"
 _OUTCOME = re.compile(rb"\((?:return value|signal) -?\d{1,10}\)")
 _SUCCEEDED = re.compile(rb"(.*+)(?<= Job terminated\.)\n\t\(1\) Normal termination \(return value 0\)")
 _NODE = re.compile(DAG_NODE.encode())
@@ -78,12 +82,24 @@ class Oddity(NamedTuple):
     event: bytes
 
 
+@dataclass(slots=True)
+class Setback:
+    """The evictions, exceptions, holds or failed reconnections of one job for one reason, and the first."""
+
+    job: Job
+    code: bytes
+    line: int
+    event: bytes
+    count: int = 0
+
+
 class Ledger:
     def __init__(self) -> None:
         self.jobs: dict[bytes, Job] = {}
         self.replaced: list[Job] = []
         """Jobs that had not ended when their id was submitted again."""
         self.oddities: list[Oddity] = []
+        self.setbacks: dict[tuple[Job, bytes, bytes], Setback] = {}
         self.parallel: set[int] = set()
         self.materialized: dict[int, int] = {}
         """How many jobs each closed cluster says that it made."""
@@ -205,6 +221,8 @@ class Ledger:
             elif code == b"012":
                 self._odd("held_after_end", job, line, event)
             return
+        if code in _SETBACKS and not _ASKED_FOR.search(event):
+            self._set_back(job, event, code, line)
         if runs and job.submit is None:
             self._odd("execute_unsubmitted", job, line, event)
         if runs and job.held:
@@ -218,6 +236,13 @@ class Ledger:
         if runs or code in (b"012", b"013"):
             job.held = code == b"012"
         job.last, job.line, job.quiet = event, line, job.submit is not None and not job.held
+
+    def _set_back(self, job: Job, event: bytes, code: bytes, line: int) -> None:
+        title, reason, *_ = *event.split(b"\n", 2), b""
+        kind = job, code, reason.translate(None, _DIGITS)
+        if kind not in self.setbacks:
+            self.setbacks[kind] = Setback(job, code, line, b"%b\n%b" % (title, reason))
+        self.setbacks[kind].count += 1
 
     def _end(self, job: Job, event: bytes, code: bytes, line: int) -> None:
         title = event[: event.find(b"\n")]

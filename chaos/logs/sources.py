@@ -49,8 +49,8 @@ _BROKEN = (
 class _Meter:
     """Weighs what one input has unpacked to against how much of it has been read."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, as_it_is: Callable[[str], bool]) -> None:
+        self.name, self.as_it_is = name, as_it_is
         self.packed = 0
         self.unpacked = [0] * (NESTING_LIMIT + 2)
 
@@ -134,20 +134,22 @@ def _reason(error: Exception) -> str:
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
 
 
-def sources(paths: Sequence[str]) -> Iterator[Source | Unread]:
-    """Each is valid until the next is asked for."""
+def sources(
+    paths: Sequence[str], as_it_is: Callable[[str], bool] = lambda name: False
+) -> Iterator[Source | Unread]:
+    """Each is valid until the next is asked for. `as_it_is` names the files not to unpack."""
     for path in paths:
         if path != "-" and not os.path.exists(path):
             raise InputError(f"{path}: no such file or folder. Check the path.")
     seen: set[object] = set()
     for path in dict.fromkeys(paths):
         if path == "-":
-            meter = _Meter("standard input")
+            meter = _Meter("standard input", as_it_is)
             yield from _unpack(Source(meter.name, sys.stdin.buffer, meter, 0, named=True), meter, 0)
         elif os.path.isdir(path):
-            yield from _folder(path, seen)
+            yield from _folder(path, seen, as_it_is)
         else:
-            yield from _file(path, seen, named=True)
+            yield from _file(path, seen, as_it_is, named=True)
 
 
 def _first_visit(path: str, seen: set[object]) -> bool:
@@ -157,7 +159,7 @@ def _first_visit(path: str, seen: set[object]) -> bool:
     return first
 
 
-def _folder(top: str, seen: set[object]) -> Iterator[Source | Unread]:
+def _folder(top: str, seen: set[object], as_it_is: Callable[[str], bool]) -> Iterator[Source | Unread]:
     errors: list[OSError] = []
     for folder, folders, files in os.walk(top, onerror=errors.append, followlinks=True):
         if not _first_visit(folder, seen):
@@ -168,13 +170,15 @@ def _folder(top: str, seen: set[object]) -> Iterator[Source | Unread]:
             path = str(Path(folder, name))
             # A log folder also holds the procd's pipes, and reading one would block.
             if os.path.isfile(path):
-                yield from _file(path, seen, named=False)
+                yield from _file(path, seen, as_it_is, named=False)
             elif not os.path.exists(path):
                 yield Unread(path, "it links to nothing")
     yield from (Unread(str(error.filename), _reason(error)) for error in errors)
 
 
-def _file(path: str, seen: set[object], *, named: bool) -> Iterator[Source | Unread]:
+def _file(
+    path: str, seen: set[object], as_it_is: Callable[[str], bool], *, named: bool
+) -> Iterator[Source | Unread]:
     if not _first_visit(path, seen):
         return
     # A shell's `log/*` names the procd's pipes too.
@@ -190,7 +194,7 @@ def _file(path: str, seen: set[object], *, named: bool) -> Iterator[Source | Unr
         yield Unread(path, _reason(error))
         return
     with file:
-        meter = _Meter(path)
+        meter = _Meter(path, as_it_is)
         yield from _unpack(
             Source(path, file, meter, 0, named=named), meter, 0, file if file.seekable() else None
         )
@@ -199,7 +203,7 @@ def _file(path: str, seen: set[object], *, named: bool) -> Iterator[Source | Unr
 def _unpack(
     source: Source, meter: _Meter, depth: int, whole: IO[bytes] | None = None
 ) -> Iterator[Source | Unread]:
-    head = source.peek(512)
+    head = b"" if meter.as_it_is(source.name) else source.peek(512)
     unpacker = next((unpack for magic, unpack in _UNPACKERS.items() if head.startswith(magic)), None)
     is_tar = head[257:262] == b"ustar" and b"\0" in head[:257]
     if form := next((form for magic, form in _UNREADABLE.items() if head.startswith(magic)), None):
@@ -262,6 +266,7 @@ def _zip(source: Source, meter: _Meter, whole: IO[bytes] | None) -> Iterator[tup
     with zipfile.ZipFile(whole) as archive:
         meter.allow(sum(member.file_size for member in archive.infolist()))
         for member in archive.infolist():
-            if not member.filename.endswith("/"):
+            name = member.filename.replace("\\", "/")  # as Windows PowerShell writes them
+            if not name.endswith("/"):
                 with archive.open(member) as file:
-                    yield member.filename, file
+                    yield name, file

@@ -1,5 +1,6 @@
 """Judges a stored run again, with no pool."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,9 +9,11 @@ from chaos.checks import codes
 from chaos.checks.account import Accounted
 from chaos.checks.judge import judge, recovery_seconds
 from chaos.checks.own import OwnCheck
+from chaos.model.errors import InputError
 from chaos.model.evidence import CASE_FILE, Evidence
-from chaos.model.findings import Verdict, verdict_of, worst
+from chaos.model.findings import Finding, Verdict, verdict_of, worst
 from chaos.model.results import RESULT_FILE, RESULT_FORMAT, CaseResult, RunResult
+from chaos.workflows.unpacking import on_disk
 
 
 def _again(case: CaseResult, folder: Path, checks: Sequence[OwnCheck]) -> CaseResult:
@@ -27,10 +30,24 @@ def _again(case: CaseResult, folder: Path, checks: Sequence[OwnCheck]) -> CaseRe
 
 def recheck(path: Path, checks: Sequence[OwnCheck] = ()) -> RunResult:
     """`path` is a run's folder, or one case's. `checks` are the user's own that the run had."""
-    if (path / RESULT_FILE).is_file():
+    if os.path.lexists(path / RESULT_FILE):
         run = RunResult.load(path)
     else:
         alone = CaseResult(Evidence.load(path).case.id, Verdict.INCONCLUSIVE, evidence=".")
         run = RunResult(RESULT_FORMAT, Verdict.INCONCLUSIVE, (alone,))
     cases = tuple(_again(case, path, checks) for case in run.cases)
     return replace(run, cases=cases, verdict=worst(case.verdict for case in cases))
+
+
+def recheck_all(
+    names: Sequence[str], checks: Sequence[OwnCheck] = ()
+) -> tuple[dict[str, RunResult], list[Finding]]:
+    """The result of each run, in a folder or an archive, and a finding for each that is damaged."""
+    runs, unread = {}, []
+    with on_disk(names) as folders:
+        for name, folder in folders.items():
+            try:
+                runs[name] = recheck(folder, checks)
+            except InputError as error:
+                unread.append(codes.UNREADABLE(str(error).replace(str(folder), name)))
+    return runs, unread

@@ -80,6 +80,8 @@ def _ad(event):
         ad |= {"TerminatedNormally": True, "ReturnValue": event.exit}
     if event.code in (22, 24):
         ad |= {"StartdAddr": HOST, "StartdName": "slot1@ep1", "DisconnectReason": "closed", "Reason": "lease"}
+    if event.code == 12:
+        ad |= {"HoldReason": "via condor_hold (by user chaos)"}
     if event.code == 40:
         ad |= {"Type": 2}
     if event.code == 36:
@@ -170,6 +172,9 @@ STACK_DUMP = (
 TROUBLE = {
     "lost_peer": 'ERROR "Assertion ERROR on (result)" at line 9 in file ./src/NTreceivers.cpp',
     "starter_error": 'ERROR "Error from slot1_1@ep1: Failed to open x" at line 5 in file pseudo_ops.cpp',
+    "wrapper_missing": "Cannot find/execute USER_JOB_WRAPPER file /site/wrap",
+    "program_missing": 'Create_Process: Cannot access specified executable "/site/health": errno = 2 (gone)',
+    "job_start_failed": "Failed to start job, exiting",
     "parallel_shadow_assertion": 'ERROR "Assertion ERROR on (nextResourceToStart == numNodes)" at line 358',
     "assertion": ASSERTION,
     "minor_event_not_written": "Unable to log ULOG_JOB_RECONNECT_FAILED event",

@@ -6,7 +6,7 @@ from functools import partial
 from chaos.checks import codes
 from chaos.checks.account import Account
 from chaos.checks.account.daemons import seen
-from chaos.checks.rules import trouble
+from chaos.checks.rules import denials, trouble
 from chaos.checks.rules.run_logs import RunLogs
 from chaos.logs.daemon import LOG_FILES, daemon_of_file
 from chaos.model.case import NodeRecord
@@ -20,6 +20,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     account = Account.of(evidence)
     for node in evidence.case.nodes:
         yield from _complete(account.logs, node)
+        yield from denials.findings((log.daemon for log in account.logs.daemon_logs(node)), node.name)
         yield from trouble.findings(
             account.trouble[node.name], node.name, partial(account.logs.time, node=node)
         )

@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from chaos.checks.known_bugs import by_own_words
+from chaos.checks.loose import setbacks
 from chaos.checks.loose.gather import gather
 from chaos.checks.loose.jobs import Jobs
-from chaos.checks.rules import trouble
+from chaos.checks.rules import denials, trouble
 from chaos.checks.rules.identity import identified
 from chaos.checks.rules.proofs import folded
 from chaos.logs.daemon import Hit
@@ -26,12 +27,14 @@ class Diagnosis:
     """The gravest first."""
     read: tuple[str, ...]
     """What each file was taken for, the skipped ones last."""
+    runs: tuple[str, ...] = ()
+    """The folders of the runs that were among them, which are left to be judged as runs."""
 
 
 def check_paths(paths: Sequence[str], *, finished: bool = False) -> Diagnosis:
     """`-` is standard input. With `finished`, every job and DAG is known to have left the queue.
 
-    Raises InputError for a missing path, for input past a limit, and if no file is an HTCondor log.
+    Raises InputError for a missing path, for input past a limit, and if there is neither a log nor a run.
     """
     with _no_collection():
         return _diagnose(paths, finished)
@@ -41,8 +44,11 @@ def _diagnose(paths: Sequence[str], finished: bool) -> Diagnosis:
     gathered = gather(paths)
     jobs = Jobs(gathered.logs, finished=finished)
     findings = [*folded(gathered.doubts), *folded(jobs.findings()), *_daemons(gathered.logs)]
+    findings += [*setbacks.findings(gathered.logs), *denials.findings(log.daemon for log in gathered.logs)]
     findings.sort(key=lambda found: (list(Severity).index(found.severity), not found.inconclusive))
-    return Diagnosis(tuple(identified(by_own_words(found)) for found in findings), tuple(gathered.read))
+    return Diagnosis(
+        tuple(identified(by_own_words(found)) for found in findings), tuple(gathered.read), gathered.runs
+    )
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain, takewhile
 
 from chaos.checks import codes
+from chaos.checks.loose.own_files import StoredRuns, is_report
 from chaos.checks.rules.proofs import shown_name
 from chaos.logs.daemon import daemon_of_file
 from chaos.logs.event_parser import HEADER
@@ -36,37 +37,68 @@ class Gathered:
     logs: list[Log] = field(default_factory=list)
     read: list[str] = field(default_factory=list)
     doubts: list[Finding] = field(default_factory=list)
+    runs: tuple[str, ...] = ()
+
+
+@dataclass
+class _File:
+    name: str
+    log: Log | None = None
+    """None if it is no log."""
+    said: str = ""
+    doubt: Finding | None = None
+
+
+def _file(source: Source | Unread) -> _File:
+    name = shown_name(source.name)
+    if isinstance(source, Unread):
+        return _File(source.name, doubt=codes.UNREADABLE(f"{name} can't be read: {source.problem}."))
+    if is_report(source):
+        return _File(source.name, said=f"{name}: a report, skipped")
+    log = _read(source, name)
+    if log.recognised:
+        file = _File(source.name, log, f"{name}: {_described(log)}")
+        if not log.ledger.events and sum(damage.kind == "nul" for damage in log.damage) > _MOST_HOLES:
+            file.doubt = codes.NOT_UNDERSTOOD(f"{name}, or a part that was appended to it, {NOT_TEXT}.")
+        return file
+    what = "not recognised" if log.size else "empty"
+    file = _File(source.name, said=f"{name}: {what}, skipped")
+    if _should_be_a_log(source, log) and not source.problem:
+        file.doubt = codes.NOT_UNDERSTOOD(f"{name} is {what}. If it isn't meant to be a log, leave it out.")
+    return file
+
+
+def _counts_beside_runs(file: _File, paths: Sequence[str]) -> bool:
+    """A run's saved console output quotes logs too. What can't be read may be another run."""
+    if file.name in paths or (file.doubt and file.doubt.code == "unreadable"):
+        return True
+    log = file.log
+    return bool(
+        log and (log.ledger.events or log.daemon.lines or daemon_of_file(log.file) or log.history.gone)
+    )
 
 
 def gather(paths: Sequence[str]) -> Gathered:
-    gathered, skipped = Gathered(), []
-    for source in sources(paths):
-        name = shown_name(source.name)
-        if isinstance(source, Unread):
-            gathered.doubts.append(codes.UNREADABLE(f"{name} can't be read: {source.problem}."))
-            continue
-        log = _read(source, name)
-        if log.recognised:
-            gathered.logs.append(log)
-            gathered.read.append(f"{name}: {_described(log)}")
-            if not log.ledger.events and sum(damage.kind == "nul" for damage in log.damage) > _MOST_HOLES:
-                summary = f"{name}, or a part that was appended to it, {NOT_TEXT}."
-                gathered.doubts.append(codes.NOT_UNDERSTOOD(summary))
-            continue
-        what = "not recognised" if log.size else "empty"
-        skipped.append(f"{name}: {what}, skipped")
-        if _should_be_a_log(source, log) and not source.problem:
-            summary = f"{name} is {what}. If it isn't meant to be a log, leave it out."
-            gathered.doubts.append(codes.NOT_UNDERSTOOD(summary))
-    gathered.read += skipped
-    if not gathered.logs:
+    runs, files = StoredRuns(), []
+    for source in sources(paths, as_it_is=runs.hold):
+        if isinstance(source, Source):
+            runs.note(source)
+        if not runs.hold(source.name):
+            files.append(_file(source))
+    gathered = Gathered(runs=runs.folders)
+    if gathered.runs:  # in an archive, a run's files may come before the one that shows it to be a run
+        files = [file for file in files if not runs.hold(file.name) and _counts_beside_runs(file, paths)]
+    gathered.logs = [file.log for file in files if file.log]
+    gathered.read = [file.said for file in sorted(files, key=lambda file: not file.log) if file.said]
+    gathered.doubts = [file.doubt for file in files if file.doubt]
+    if not gathered.logs and not gathered.runs:
         given = ", ".join(shown_name("standard input" if path == "-" else path) for path in paths[:5])
         unreadable = "".join(
             f" {found.summary}" for found in gathered.doubts[:3] if found.code == "unreadable"
         )
         raise InputError(
             f"{given or 'No path'}: no HTCondor log found.{unreadable} "
-            "Give job event logs, a dagman.out, daemon logs or a history file."
+            "Give job event logs, a dagman.out, daemon logs, a history file or a whole run."
         )
     return gathered
 

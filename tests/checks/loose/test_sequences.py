@@ -14,7 +14,7 @@ from tests.logs import written as w
     [
         ((0, 1, 1, 5), "pass", []),
         ((0, 1, 22, 22, 24, 4, 1, 5), "pass", []),
-        ((0, 1, 10, 4, 7, 12, 9), "pass", []),
+        ((0, 1, 10, 4, 7, 12, 9), "pass", ["shadow_exception"]),
         ((0, 40, 40, 77, 5, 16), "pass", []),
         ((0, 1, 5, 22, 5), "pass", ["repeated_end"]),
         ((0, 1, 5, 9), "pass", ["repeated_end"]),
