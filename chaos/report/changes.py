@@ -1,20 +1,22 @@
 """A comparison or an upgrade, on the console."""
 
 import textwrap
-from itertools import takewhile
+from collections.abc import Sequence
+from itertools import groupby, takewhile
 from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
 
-from chaos.model.findings import Severity, Verdict
-from chaos.report.console import headline, print_findings
+from chaos.model.findings import Verdict
+from chaos.report.console import headline, print_finding, print_not_tested
+from chaos.report.decision import Point, decide
 from chaos.report.page import versions_of
 from chaos.report.text import legible, rolling_words
 from chaos.workflows.compare import Change, Comparison
-from chaos.workflows.upgrade.rolling import BACK
-from chaos.workflows.upgrade.run import UpgradeResult
+from chaos.workflows.upgrade.result import UpgradeResult
 from chaos.workflows.upgrade.settings import SettingChanges
+from chaos.workflows.upgrade.upstream_check import TOOL, Remark
 
 _STYLES = {
     Change.REGRESSED: "bold red",
@@ -23,7 +25,7 @@ _STYLES = {
     Change.UNCHANGED: "bold",
     Change.NOT_COMPARABLE: "bold yellow",
 }
-_VALUE_WIDTH = 60
+_VALUE_WIDTH = 100
 
 
 def _heading(console: Console, words: str, count: int, style: str = "bold") -> None:
@@ -54,43 +56,51 @@ def _from_to(old: str, new: str) -> str:
     return legible(" -> ".join(value or "(empty)" for value in cut))
 
 
-def _print_settings(console: Console, settings: SettingChanges) -> None:
-    if settings.added is None:
-        why = settings.unread or "they aren't read from existing machines"
-        console.print(f"\nThe defaults weren't compared: {legible(why)}.")
-        return
-    _heading(console, "defaults that changed", len(settings.defaults))
-    for default in settings.defaults:
-        yours = "  (you set it)" if default.yours else ""
-        console.print(f"  {default.name}  {_from_to(default.old, default.new)}{yours}")
-    _heading(console, "your settings that the new version no longer knows", len(settings.retired))
-    for setting in settings.retired:
-        console.print(legible(f"  {setting.name}  {setting.where}"))
+def _print(console: Console, text: str, indent: int, style: str = "") -> None:
+    console.print(textwrap.indent(legible(text), " " * indent), style=style)
+
+
+def _print_points(console: Console, points: Sequence[Point]) -> None:
+    for point in points:
+        if point.finding:
+            print_finding(console, point.finding)
+        _print(console, point.words, 6 if point.finding else 2)
+
+
+def _print_defaults(console: Console, settings: SettingChanges) -> None:
+    if settings.that_matter:
+        console.print("\nChanged defaults that matter to you:", style="bold")
+    for why, group in groupby(settings.that_matter, key=lambda default: default.matters):
+        for default in group:
+            _print(console, f"{default.name}  {_from_to(default.old, default.new)}", 2)
+        _print(console, why, 6, "cyan")
+    if others := len(settings.defaults) - len(settings.that_matter):
+        console.print(f"\nThe report lists {others} changed defaults that you override or don't seem to use.")
+
+
+def _print_remarks(console: Console, remarks: Sequence[Remark]) -> None:
+    if general := [one for one in remarks if not one.yours]:
+        console.print(f"\n{TOOL} tells every site, in full in the report:", style="bold")
+    for one in general:
+        _print(console, f"{one.title}: {textwrap.shorten(one.text, 200, placeholder=' ...')}", 2)
 
 
 def print_upgrade(console: Console, result: UpgradeResult, page: Path) -> None:
-    """The verdict comes last, where the eye is."""
-    _print_settings(console, result.settings)
-    print_comparison(console, result.comparison)
-    if result.rejected:
-        _heading(console, "rejected by the new version", len(result.rejected), "bold red")
-        console.print(*(f"  {legible(name)}" for name in result.rejected), sep="\n")
-    console.print(
-        Text.assemble("\n", ("rolling upgrade", "bold"), f": {rolling_words(result.rolling_verdict)}")
+    """The decision comes first, and the verdict again last, where the eye is on a terminal."""
+    decision = decide(result)
+    console.print(headline(result.verdict, decision.answer))
+    _print_points(console, decision.reasons)
+    if decision.cautions:
+        console.print("\nBefore you upgrade:", style="bold")
+        _print_points(console, decision.cautions)
+    print_not_tested(console, result.not_tested)
+    _print_defaults(console, result.settings)
+    _print_remarks(console, result.remarks)
+    differences = result.comparison.differences
+    print_comparison(
+        console,
+        Comparison([one for one in differences if one.change in (Change.FIXED, Change.STILL_FAILING)]),
     )
-    for case in result.directions:
-        if case.id == BACK:
-            counts = "" if result.way_back_required else " (it doesn't count without --way-back require)"
-            words = f": {rolling_words(result.way_back_verdict)}{counts}"
-            console.print(Text.assemble("\n", ("the way back", "bold"), words))
-        if case.reason:
-            console.print(f"  {legible(case.reason)}")
-        for fault in case.faults:
-            console.print(
-                legible(f"  {fault.kind} on {fault.node or 'no node'}: {fault.effect}"), style="dim"
-            )
-        if case.verdict is not Verdict.PASS:
-            print_findings(console, [found for found in case.findings if found.severity is not Severity.NOTE])
     for leftover in result.left_behind:
         console.print(f"Left on the pool: {legible(leftover)}. Run: htcondor-chaos heal", style="bold red")
     versions = f"{versions_of(result.old.cases)} to {versions_of(result.new.cases)}"

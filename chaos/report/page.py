@@ -76,6 +76,7 @@ def _environment() -> Environment:
     for function in (
         text.case_name,
         text.gist,
+        text.known_bug_words,
         text.not_tested,
         text.tally,
         text.what_broke,

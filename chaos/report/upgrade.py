@@ -6,12 +6,13 @@ from chaos.model.findings import Verdict, worst
 from chaos.model.results import CaseResult
 from chaos.report import junit
 from chaos.report.case_view import CaseView, view_of
+from chaos.report.decision import decide
 from chaos.report.files import JUNIT_FILE, PAGE_FILE, put, write_reports
 from chaos.report.page import render
 from chaos.report.text import gist, rolling_words
 from chaos.workflows.compare import Change, Difference
+from chaos.workflows.upgrade.result import NEW, OLD, ROLLING, UpgradeResult
 from chaos.workflows.upgrade.rolling import FORWARD
-from chaos.workflows.upgrade.run import NEW, OLD, ROLLING, UpgradeResult
 
 _VERDICTS = {Change.REGRESSED: Verdict.FAIL, Change.NOT_COMPARABLE: Verdict.INCONCLUSIVE}
 
@@ -59,7 +60,7 @@ def _page(folder: Path, result: UpgradeResult) -> bytes:
             shown[one.id] = view_of(case, f"case-{number}", folder / name, folder), result.runs[name].pool
     rolls = [view_of(c, f"roll-{n}", folder / ROLLING, folder) for n, c in enumerate(result.directions, 1)]
     views = [*(view for view, _ in shown.values()), *rolls]
-    return render("upgrade.html", views, result=result, shown=shown, rolls=rolls)
+    return render("upgrade.html", views, result=result, decision=decide(result), shown=shown, rolls=rolls)
 
 
 def write_upgrade_reports(folder: Path, result: UpgradeResult) -> None:

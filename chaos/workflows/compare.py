@@ -195,7 +195,7 @@ def _judge_failures(old: Side, new: Side) -> tuple[Change, str]:
 
 def _judge(old: Side, new: Side) -> tuple[Change, str]:
     if new.runs_no_job and old.ran_a_canary:
-        return Change.REGRESSED, "The old pool ran a simple job, and the new one never did."
+        return Change.REGRESSED, f"Only the old pool ran a simple job. {new.dead_canaries[-1].summary}"
     if new.rejections and not new.submitted and old.submitted:
         return Change.REGRESSED, f"Newly rejected: {new.rejections[-1]}"
     if old.rejections and not old.submitted and new.having(Verdict.PASS) and not new.having(Verdict.FAIL):

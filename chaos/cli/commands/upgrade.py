@@ -76,15 +76,16 @@ def upgrade(
     dry_run: options.DryRun = False,
     yes: options.Yes = False,
 ) -> None:
-    """Find out what an upgrade of HTCondor changes for your pool."""
+    """Find out whether to upgrade HTCondor, and what it changes for your pool."""
     from chaos.engine.runner import RunOptions, new_run_folder
     from chaos.providers.spec import load_pool
     from chaos.report.changes import print_upgrade
     from chaos.report.console import ConsoleProgress, new_console
     from chaos.report.files import PAGE_FILE
     from chaos.report.upgrade import write_upgrade_reports
+    from chaos.workflows.upgrade.result import NEW, OLD, ROLLING
     from chaos.workflows.upgrade.rolling import Procedure, parse_order
-    from chaos.workflows.upgrade.run import NEW, OLD, ROLLING, Upgrade, plan_upgrade, with_config
+    from chaos.workflows.upgrade.run import Upgrade, plan_upgrade, with_config
 
     before, after = (
         with_config(load_pool(name, clock=clock, timers=timers and timers.value), config_dir)
@@ -99,9 +100,9 @@ def upgrade(
         print(f"On pool {before.name} and on pool {after.name}:", *cases, *then, sep="\n\n")
         return
 
-    console = new_console()
     settings = RunOptions(seed, timeout, jobs, command=command_line())
-    with ConsoleProgress(console) as progress:
+    # Standard output starts with the decision, so that it can be mailed as it is.
+    with ConsoleProgress(new_console(stderr=True)) as progress:
         with signals.raising():
             prepared = Upgrade(before, after, procedure if rolling else None, settings, progress)
         for spec in (before, after):
@@ -110,7 +111,7 @@ def upgrade(
         with signals.setting(settings.interrupt):
             result = prepared.execute(cases, folder)
             write_upgrade_reports(folder, result)
-    print_upgrade(console, result, folder / PAGE_FILE)
+    print_upgrade(new_console(), result, folder / PAGE_FILE)
     raise typer.Exit(result.exit_status)
 
 

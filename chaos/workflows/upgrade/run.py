@@ -1,27 +1,25 @@
 """Pre-upgrade validation: the same cases on two pools, a rolling upgrade, and the settings that change."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from chaos.engine.plan import PlannedCase, plan
-from chaos.engine.runner import Listener, Run, RunOptions
+from chaos.engine.runner import Listener, RunOptions
 from chaos.model import stored
 from chaos.model.errors import InputError
-from chaos.model.findings import Verdict, worst
-from chaos.model.results import CaseResult, ExitStatus, RunResult
+from chaos.model.findings import Verdict
+from chaos.model.results import RunResult
 from chaos.providers import provider_of
 from chaos.providers.spec import PoolSpec
 from chaos.scenario.experiment import Case
 from chaos.workflows import repeats
 from chaos.workflows.compare import COMPARISON_FILE, Change, Comparison, sides_of
+from chaos.workflows.upgrade.result import NEW, OLD, ROLLING, UpgradeResult
 from chaos.workflows.upgrade.rolling import BACK, FORWARD, Procedure, RollingRun
-from chaos.workflows.upgrade.settings import SettingChanges, own_settings, setting_changes
+from chaos.workflows.upgrade.settings import SettingChanges, own_settings, own_words, setting_changes
+from chaos.workflows.upgrade.upstream_check import CheckedRun, UpstreamCheck
 from chaos.workloads.own import DagFile, SubmitFile
-
-OLD, NEW, ROLLING = "from", "to", "rolling"
-"""The runs' folders."""
 
 
 def plan_upgrade(
@@ -55,78 +53,6 @@ def with_config(spec: PoolSpec, folder: Path | None) -> PoolSpec:
     return spec.model_copy(update={"config_dirs": dirs})
 
 
-@dataclass(frozen=True)
-class UpgradeResult:
-    old: RunResult
-    new: RunResult
-    comparison: Comparison
-    settings: SettingChanges
-    rolling: RunResult | None
-    """None if it wasn't asked for."""
-    interrupted: bool = False
-    way_back_required: bool = False
-
-    @property
-    def runs(self) -> dict[str, RunResult]:
-        return {OLD: self.old, NEW: self.new} | ({ROLLING: self.rolling} if self.rolling else {})
-
-    @property
-    def directions(self) -> list[CaseResult]:
-        """The last try at each direction of the rolling upgrade. Earlier ones were inconclusive."""
-        return list({case.id: case for case in self.rolling.cases}.values()) if self.rolling else []
-
-    def _direction(self, name: str) -> Verdict:
-        """Skipped only if it wasn't tried. One that the pool couldn't host has proved nothing."""
-        return next((worst([case.verdict]) for case in self.directions if case.id == name), Verdict.SKIPPED)
-
-    @property
-    def rolling_verdict(self) -> Verdict:
-        return self._direction(FORWARD)
-
-    @property
-    def way_back_verdict(self) -> Verdict:
-        return self._direction(BACK)
-
-    @property
-    def rejected(self) -> dict[str, str]:
-        """What the new version said of each case's submit file or DAG that it refused."""
-        return {one.id: one.new.rejections[-1] for one in self.comparison.differences if one.new.rejections}
-
-    @property
-    def left_behind(self) -> list[str]:
-        return [item for run in self.runs.values() for item in run.left_behind]
-
-    @property
-    def verdict(self) -> Verdict:
-        doubts = [Verdict.INCONCLUSIVE] if self.interrupted or self.settings.unread else []
-        back = [self.way_back_verdict] if self.way_back_required else []
-        return worst([self.comparison.verdict, self.rolling_verdict, *back, *doubts])
-
-    @property
-    def exit_status(self) -> ExitStatus:
-        return ExitStatus.LEFT_BEHIND if self.left_behind else ExitStatus.of(self.verdict)
-
-    def as_data(self) -> dict[str, Any]:
-        def pool(run: RunResult, folder: str) -> dict[str, Any]:
-            versions = sorted({version for case in run.cases for version in case.condor_versions})
-            return {"pool": run.pool, "condor_versions": versions, "run": folder}
-
-        return self.comparison.as_data() | {
-            "verdict": self.verdict,
-            "from": pool(self.old, OLD),
-            "to": pool(self.new, NEW),
-            "rolling_upgrade": self.rolling_verdict,
-            "way_back": self.way_back_verdict,
-            "rejected": self.rejected,
-            "changed_defaults": self.settings.defaults,
-            "new_defaults": self.settings.added,
-            "retired_settings": self.settings.retired,
-            "settings_unread": self.settings.unread,
-            "interrupted": self.interrupted,
-            "command": self.new.command,
-        }
-
-
 class Upgrade:
     """Making one does what can fail on bad input, and starts no pool."""
 
@@ -143,33 +69,42 @@ class Upgrade:
                 f"Pool {existing.name} has existing machines, which can't be replaced. Pass --no-rolling."
             )
         self._specs, self._procedure, self._options, self._listener = (old, new), procedure, options, listener
-        self._runs = {OLD: Run(old, options, listener), NEW: Run(new, options, listener)}
+        self._check = UpstreamCheck()
+        self._runs = {
+            OLD: CheckedRun(old, options, listener, self._check, "old"),
+            NEW: CheckedRun(new, options, listener, self._check, "new"),
+        }
         self._rolling = procedure and RollingRun(old, new, procedure, options, listener)
         self._own = [setting for spec in (old, new) for setting in own_settings(spec)]
+        self._words = own_words(new)
 
     def _settings(self) -> SettingChanges:
         old, new = (provider_of(spec, self._listener.progress).release() for spec in self._specs)
-        return setting_changes(old.image, new.image, self._own) if old and new else SettingChanges()
+        return (
+            setting_changes(old.image, new.image, self._own, self._words) if old and new else SettingChanges()
+        )
 
-    def _compare(self, cases: Sequence[PlannedCase], folder: Path) -> tuple[dict[str, RunResult], Comparison]:
-        results: dict[str, RunResult] = {}
+    def _compare(
+        self, cases: Sequence[PlannedCase], folder: Path, results: dict[str, RunResult]
+    ) -> Comparison:
+        """Adds the cases and their repeats to `results`."""
         due = dict.fromkeys(self._runs, cases)
         while True:
             for (name, run), spec in zip(self._runs.items(), self._specs, strict=True):
                 if due[name] or name not in results:
-                    what = "Repeating" if name in results else "Running"
+                    what = "Repeating" if due[name] is not cases else "Running"
                     self._listener.progress(
-                        f"{what} {len(due[name])} of {len(cases)} cases on pool {spec.name}."
+                        f"{what} {len(due[name])} case{'s' * (len(due[name]) != 1)} on pool {spec.name}."
                     )
                     results[name] = run.execute(due[name], folder / name, results.get(name))
             comparison = Comparison.of(*(sides_of(folder / name, results[name]) for name in (OLD, NEW)))
-            found = comparison.differences
+            found = [one for one in comparison.differences if any(one.id == case.id for case in cases)]
             wanted = {
                 OLD: [one.id for one in found if repeats.wants_repeat(one, one.old, one.new)],
                 NEW: [one.id for one in found if repeats.wants_repeat(one, one.new, one.old)],
             }
             if self._options.interrupt.is_set() or not any(wanted.values()):
-                return results, comparison
+                return comparison
             due = {name: repeats.again(cases, wanted[name], results[name]) for name in wanted}
 
     def _choose_cargo(self, cases: Sequence[PlannedCase], comparison: Comparison) -> None:
@@ -200,13 +135,27 @@ class Upgrade:
 
     def execute(self, cases: Sequence[PlannedCase], folder: Path) -> UpgradeResult:
         settings = self._settings()
-        results, comparison = self._compare(cases, folder)
+        results: dict[str, RunResult] = {}
+        # The first case goes ahead, since every other would wait just as long for a canary that never runs.
+        comparison, gaps = self._compare(cases[:1], folder, results), []
+        if cases[1:] and any(one.new.runs_no_job and one.old.ran_a_canary for one in comparison.differences):
+            gaps.append(f"No case but the first of {len(cases)} was run, because the new pool runs no job.")
+        elif cases[1:]:
+            comparison = self._compare(cases[1:], folder, results)
         self._choose_cargo(cases, comparison)
         rolling = self._roll(folder / ROLLING)
         interrupted = self._options.interrupt.is_set()
         required = self._procedure is not None and self._procedure.way_back == "require"
         result = UpgradeResult(
-            results[OLD], results[NEW], comparison, settings, rolling, interrupted, required
+            results[OLD],
+            results[NEW],
+            comparison,
+            settings,
+            rolling,
+            interrupted,
+            required,
+            self._check.remarks,
+            (*gaps, *self._check.not_tested()),
         )
         stored.save(folder / COMPARISON_FILE, result.as_data())
         return result

@@ -1,7 +1,7 @@
 """What two versions of HTCondor make of the configuration: changed defaults, and settings that are gone."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 
@@ -12,6 +12,7 @@ from chaos.model.text import read_text
 from chaos.pool.release import NodeImage
 from chaos.pool.settings import user_files
 from chaos.providers.spec import PoolSpec
+from chaos.workflows.upgrade.relevance import relevance
 
 # `NAME = value`, or `NAME @=tag` with the value on the lines up to `@tag`.
 _SETTING = re.compile(
@@ -28,6 +29,8 @@ class ChangedDefault:
     new: str
     yours: bool
     """The user's configuration sets it, so the default may not matter."""
+    matters: str = ""
+    """Why it matters to this site, if it does."""
 
 
 @dataclass(frozen=True)
@@ -39,23 +42,36 @@ class RetiredSetting:
 @dataclass(frozen=True)
 class SettingChanges:
     defaults: Sequence[ChangedDefault] = ()
+    """Those that matter most come first."""
     added: Mapping[str, str] | None = None
     """Settings that only the new version has a default for."""
     retired: Sequence[RetiredSetting] = ()
     unread: str = ""
     """Why none of this is known."""
 
+    @property
+    def that_matter(self) -> list[ChangedDefault]:
+        return [default for default in self.defaults if default.matters]
+
+
+def _own_lines(spec: PoolSpec) -> Iterator[tuple[RetiredSetting, str]]:
+    for path in dict.fromkeys(path for role in Role for path in user_files(spec, role)):
+        for found in _SETTING.finditer(text := read_text(path)):
+            where = f"{path.name}:{text.count(chr(10), 0, found.start()) + 1}"
+            yield RetiredSetting(found[1], where), found[3] or found[4] or ""
+    for key, text in spec.config:
+        for found in _SETTING.finditer(text):
+            yield RetiredSetting(found[1], f"pool {spec.name}, config.{key}"), found[3] or found[4] or ""
+
 
 def own_settings(spec: PoolSpec) -> Iterator[RetiredSetting]:
     """Each name that the user's configuration sets, and where. The values may be secrets, and stay out."""
-    texts = {path.name: read_text(path) for role in Role for path in user_files(spec, role)}
-    for source, text in texts.items():
-        for found in _SETTING.finditer(text):
-            yield RetiredSetting(found[1], f"{source}:{text.count(chr(10), 0, found.start()) + 1}")
-    for key, text in spec.config:
-        yield from (
-            RetiredSetting(found[1], f"pool {spec.name}, config.{key}") for found in _SETTING.finditer(text)
-        )
+    return (setting for setting, _ in _own_lines(spec))
+
+
+def own_words(spec: PoolSpec) -> set[str]:
+    """The words of its values, a macro's with its `$(`. They are for looking up, and never for showing."""
+    return {word.upper() for _, value in _own_lines(spec) for word in re.findall(r"(?:\$\()?\w+", value)}
 
 
 def _bare(name: str) -> str:
@@ -88,15 +104,21 @@ def _examine(image: NodeImage, names: Sequence[str]) -> tuple[dict[str, str], se
     return defaults, known
 
 
-def setting_changes(old: NodeImage, new: NodeImage, own: Sequence[RetiredSetting]) -> SettingChanges:
+def setting_changes(
+    old: NodeImage, new: NodeImage, own: Sequence[RetiredSetting], words: Collection[str] = ()
+) -> SettingChanges:
     names = sorted({_bare(setting.name) for setting in own} - {""})
     try:
         (before, knew), (after, knows) = _examine(old, names), _examine(new, names)
     except PoolError as error:
         return SettingChanges(unread=str(error))
-    changed = sorted(name for name in before.keys() & after.keys() if before[name] != after[name])
+    changed = sorted(
+        (*relevance(name, names, words), name)
+        for name in before.keys() & after.keys()
+        if before[name] != after[name]
+    )
     return SettingChanges(
-        [ChangedDefault(name, before[name], after[name], name in names) for name in changed],
+        [ChangedDefault(name, before[name], after[name], name in names, why) for _, why, name in changed],
         {name: after[name] for name in sorted(after.keys() - before.keys())},
         [setting for setting in dict.fromkeys(own) if _bare(setting.name) in knew - knows],
     )

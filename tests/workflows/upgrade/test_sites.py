@@ -26,6 +26,17 @@ SUBMIT_REQUIREMENT_Serial_REASON = "Take MPI to the other cluster"
 """
 
 
+HEALTH = """
+STARTD_CRON_JOBLIST = PROBE
+STARTD_CRON_PROBE_EXECUTABLE = /usr/bin/python3
+STARTD_CRON_PROBE_ARGS = "-c 'import classad; print(""Fit = true"")'"
+STARTD_CRON_PROBE_PERIOD = 10m
+START = Fit =?= true
+JOB_TRANSFORM_NAMES = Legacy
+JOB_TRANSFORM_Legacy = [ set_Campus = "north"; ]
+"""
+
+
 def upgrade_site(folder, config, *words):
     (folder / "config.d").mkdir()
     (folder / "config.d/50-site").write_text(config)
@@ -56,3 +67,15 @@ def test_a_stall_on_the_old_version_names_the_quota_and_isnt_the_new_versions_fa
     assert (case["faults"], len(case["condor_versions"])) == ([], 1)
     assert "No node was replaced" in done.stdout
     assert "at or over quota" in done.stdout
+
+
+def test_an_upgrade_after_which_no_job_runs_fails_and_starts_with_the_cause(tmp_path):
+    done, told = upgrade_site(tmp_path, HEALTH, "baseline[vanilla]", "baseline[dag]", "--no-rolling")
+    assert (done.returncode, told["regressed"]) == (1, ["baseline[vanilla]"]), done.stdout
+    first, *following = done.stdout.splitlines()[:5]
+    assert first.startswith("FAIL Don't upgrade")
+    assert "No module named 'classad'" in "".join(following)
+    assert "No case but the first of 2 was run" in told["not_tested"][0]
+    yours = [one for one in told["upgrade_check"] if one["yours"]]
+    assert [(one["nodes"], "JOB_TRANSFORM_Legacy" in one["text"]) for one in yours] == [(["ap"], True)]
+    assert "PY-API" in [one["tag"] for one in told["upgrade_check"]]

@@ -9,6 +9,7 @@ from chaos.model.case import Attempt, CaseRecord, FaultRecord
 from chaos.model.evidence import Evidence
 from chaos.model.excuses import Effect, Excuse
 from chaos.model.snapshot import Snapshot
+from chaos.report.decision import decide
 from chaos.report.upgrade import write_upgrade_reports
 from chaos.workflows.compare import Comparison, sides_of
 from chaos.workflows.upgrade.rolling import BACK, FORWARD
@@ -50,6 +51,9 @@ def test_the_exit_status(tmp_path, old, new, forward, back, more, status):
     write_upgrade_reports(tmp_path, result)
     totals = ElementTree.parse(tmp_path / "junit.xml").getroot()
     assert (1 if int(totals.get("failures")) else 3 if int(totals.get("errors")) else 0) == status
+    answer = {0: "Go ahead", 1: "Don't upgrade", 3: "This run can't tell"}[status]
+    decision = decide(result)
+    assert (decision.answer.startswith(answer), bool(decision.reasons)) == (True, True)
     assert f"<title>{result.verdict.upper()}" in (tmp_path / "report.html").read_text()
 
 
