@@ -12,6 +12,7 @@ from typer.core import TyperGroup
 from chaos.cli import commands, outlets, signals
 from chaos.logs.secrets import redact_text
 from chaos.model.errors import ChaosError, InputError, LeftBehind, crash_text
+from chaos.model.paths import IMPOSSIBLE
 from chaos.model.results import ExitStatus
 
 
@@ -29,6 +30,8 @@ class _Commands(TyperGroup):
         try:
             return super().invoke(ctx)
         except (KeyboardInterrupt, typer.Abort, SystemExit, EOFError, OSError) as error:
+            if isinstance(error, OSError) and error.errno in IMPOSSIBLE:
+                raise InputError(f"{_unexpected(error)} Check the path.") from error
             raise ChaosError(_unexpected(error)) from error
 
 

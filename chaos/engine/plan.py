@@ -1,6 +1,7 @@
 """Turns the command line's names and options into the list of cases to run. It touches no pool."""
 
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
@@ -33,6 +34,8 @@ class PlannedCase:
     @property
     def folder_name(self) -> str:
         name = re.sub(r"[^\w.]+", "-", self.id).strip("-.")
+        if len(data := name.encode()) > 200:  # more than a file system takes
+            name = f"{data[:190].decode(errors='ignore')}-{zlib.crc32(data):08x}"
         return name if self.repetition == 1 else f"{name}-{self.repetition}"
 
     def __str__(self) -> str:

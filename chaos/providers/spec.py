@@ -8,6 +8,7 @@ from typing import Any, get_args
 from pydantic import Field, ValidationError
 
 from chaos.model.errors import InputError, nearest
+from chaos.model.paths import user_path
 from chaos.model.shipped import builtin_pools
 from chaos.model.text import read_text
 from chaos.pool.tables import POOL_FORMAT, BaseSpec, Shape
@@ -32,7 +33,8 @@ class PoolSpec(BaseSpec):
 
 def _locate(name: str, beside: Path | None = None) -> Path:
     folder = beside.parent if beside else Path()
-    path = folder / Path(name).expanduser()
+    where = f"{beside}: extends: " if beside else ""
+    path = user_path(name, folder, where)
     if path.is_file() and (path.suffix or name not in builtin_pools()):
         return path
     own = Path("pools") / f"{name}.toml"
@@ -40,7 +42,6 @@ def _locate(name: str, beside: Path | None = None) -> Path:
         return own
     if name in builtin_pools():
         return builtin_pools()[name]
-    where = f"{beside}: extends: " if beside else ""
     if path.suffix or "/" in name:
         raise InputError(f"{where}there is no pool file {path}. Check the path.")
     raise InputError(f"{where}there is no pool '{name}'. {nearest(name, builtin_pools())}")
@@ -49,7 +50,7 @@ def _locate(name: str, beside: Path | None = None) -> Path:
 def _parse(path: Path) -> dict[str, Any]:
     try:
         data = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}. Correct that line.") from None
     if not data:
         raise InputError(f'{path}: has no settings. Start it with: extends = "default"')
@@ -90,7 +91,7 @@ def _anchor(data: dict[str, Any], path: Path) -> None:
     """Paths are relative to the file that names them."""
 
     def existing(key: str, name: str, *, folder: bool) -> str:
-        target = (path.parent / Path(name).expanduser()).resolve()
+        target = user_path(name, path.parent, f"{path}: {key}: ").resolve()
         if not (target.is_dir() if folder else target.is_file()):
             raise InputError(f"{path}: {key}: there is no {'folder' if folder else 'file'} {target}.")
         return str(target)
@@ -99,11 +100,11 @@ def _anchor(data: dict[str, Any], path: Path) -> None:
         data["config_dirs"][role] = name and existing(f"config_dirs.{role}", name, folder=True)
     for host in data.get("hosts", []):
         for key in host.keys() & LOCAL_FILES:
-            host[key] = str((path.parent / Path(host[key]).expanduser()).resolve())
+            host[key] = str(user_path(host[key], path.parent, f"{path}: hosts: {key}: ").resolve())
         if command := host.get("command"):
             command["folder"] = existing("command.folder", command.get("folder", "."), folder=True)
         for secret in (host[key] for key in SECRETS if host.get(key, {}).get("file")):
-            secret["file"] = str((path.parent / Path(secret["file"]).expanduser()).resolve())
+            secret["file"] = str(user_path(secret["file"], path.parent, f"{path}: hosts: file: ").resolve())
     packages = data.get("docker", {}).get("packages", [])
     for index, name in enumerate(packages):
         if name.endswith(".deb"):

@@ -39,7 +39,7 @@ class Parameter:
         return self.kind in ("", workload.kind) and self.key in _settable(workload)
 
     def _typed(self, shape: Any) -> Any:
-        size = re.fullmatch(r"(\d+) ?([kmg]?)i?b?", self.value.lower())
+        size = re.fullmatch(r"(\d{1,30}) ?([kmg]?)i?b?", self.value.lower())
         if size and self.key.endswith("_size"):
             return int(size[1]) * _UNITS[size[2]]
         try:

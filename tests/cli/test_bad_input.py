@@ -64,6 +64,40 @@ def test_a_dry_run_prints_the_plan_of_a_file_from_any_editor(tmp_path, encoding)
     assert "1. kill_node on a busy execute node; when: jobs running" in done.stdout
 
 
+LONG, HUGE = "n" * 300, "9" * 5000
+HOST = '[[hosts]]\nname = "a"\nroles = ["submit"]\naddress = "127.0.0.1"\nkey_file = "{}"'
+
+
+@pytest.mark.parametrize("path", ["~nobody-here/x", "loop", LONG, r"a\u0000b"], ids=lambda path: path[:9])
+@pytest.mark.parametrize(
+    ("text", "key"),
+    [('extends = "{}"', "extends"), ('[config_dirs]\nall = "{}"', "config_dirs.all"), (HOST, "key_file")],
+)
+def test_an_impossible_path_in_a_pool_file(tmp_path, text, key, path):
+    (tmp_path / "loop").symlink_to("loop")
+    (tmp_path / "pool.toml").write_text(text.format(path))
+    said = refused(tmp_path, "run", "baseline", "--pool", "pool.toml", "--dry-run")
+    assert ("pool.toml: " in said, f" {key}: " in said) == (True, True), said
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["run", "baseline", "--pool", "~nobody-here/x"], "no such user"),
+        (["run", "baseline", "--pool", LONG], "too long"),
+        (["run", LONG], "too long"),
+        (["replay", LONG], "too long"),
+        (["compare", LONG, LONG], "too long"),
+        (["run", "baseline", "-p", f"input_size={HUGE}"], "a whole number"),
+        (["run", "baseline", "--pool", "huge.toml"], "huge.toml: not valid TOML"),
+        (["nightly", "baseline", "--accepted", "huge.toml"], "huge.toml: not valid TOML"),
+    ],
+)
+def test_a_name_or_a_number_that_is_too_long(tmp_path, words, message):
+    (tmp_path / "huge.toml").write_text(f"format = {HUGE}")
+    assert message in refused(tmp_path, *words)
+
+
 def test_no_engine_says_what_to_install(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

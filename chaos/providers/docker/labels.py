@@ -24,6 +24,7 @@ NODE = "htcondor-chaos.node"
 _KEPT = "htcondor-chaos.kept"
 _HOST = "htcondor-chaos.host"
 _LOCK = "htcondor-chaos.lock"
+_PROCESS = "htcondor-chaos.process"
 _locking = threading.Lock()
 
 
@@ -37,10 +38,32 @@ def _life_lock() -> str:
     return path
 
 
+def _process(pid: int) -> str:
+    """Tells a live process from every other that had or will have its pid. Empty if it is gone."""
+    try:
+        if not os.path.isdir("/proc/self"):
+            os.kill(pid, 0)
+            return str(pid)
+        state, *fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].decode().split()
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    except PermissionError:
+        return str(pid)
+    except OSError:
+        return ""
+    return "" if state == "Z" else f"{pid} {fields[18]} {boot}"
+
+
 def labels_for(tag: str, pool: str, *, keep: bool = False) -> dict[str, str]:
     with _locking:
         lock = _life_lock()
-    return {RUN: tag, POOL: pool, _KEPT: str(keep).lower(), _HOST: socket.gethostname(), _LOCK: lock}
+    return {
+        RUN: tag,
+        POOL: pool,
+        _KEPT: str(keep).lower(),
+        _HOST: socket.gethostname(),
+        _LOCK: lock,
+        _PROCESS: _process(os.getpid()),
+    }
 
 
 @dataclass(frozen=True)
@@ -65,6 +88,10 @@ class Labelled:
     def abandoned(self) -> bool:
         """Its harness is known to be dead. One on another machine may be alive."""
         if self.kept or self.labels.get(_HOST) != socket.gethostname():
+            return False
+        # Whatever tidies the temporary folder may have taken the lock file.
+        process = self.labels.get(_PROCESS, "")
+        if (pid := process.partition(" ")[0]).isdigit() and _process(int(pid)) == process:
             return False
         try:
             with open(self.labels.get(_LOCK, "")) as lock:

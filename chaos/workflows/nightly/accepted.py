@@ -85,7 +85,7 @@ def _complaint(error: ValidationError) -> str:
 def load_accepted(path: Path) -> list[Acceptance]:
     try:
         data = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}. Correct that line.") from None
     if isinstance(data.get("format"), int) and data["format"] > ACCEPTED_FORMAT:
         raise InputError(
