@@ -34,7 +34,7 @@ jobs:
       - name: Fetch the earlier nights
         uses: actions/cache/restore@v4
         with:
-          path: ${{ env.RUNS }}/2*/result.json
+          path: ${{ env.RUNS }}/2*/*.json
           key: nightly-${{ matrix.pool }}-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: nightly-${{ matrix.pool }}-
 
@@ -59,5 +59,5 @@ jobs:
         if: ${{ !cancelled() }}
         uses: actions/cache/save@v4
         with:
-          path: ${{ env.RUNS }}/2*/result.json
+          path: ${{ env.RUNS }}/2*/*.json
           key: nightly-${{ matrix.pool }}-${{ github.run_id }}-${{ github.run_attempt }}
