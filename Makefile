@@ -8,7 +8,8 @@ PYTEST := $(BIN)/pytest -n 3 --dist loadgroup
 
 # EXP may name a case, such as kill_execute[dag]; its brackets are not the shell's.
 .SHELLFLAGS := -f -c
-.PHONY: chaos upgrade nightly test test-all test-windows lint bench tools
+.NOTPARALLEL:
+.PHONY: chaos upgrade nightly test test-all test-windows lint bench tools packages
 
 chaos: .venv/installed
 	$(CHAOS) run $(or $(EXP),baseline) --pool $(POOL) $(ARGS)
@@ -22,6 +23,7 @@ nightly: .venv/installed
 test: tools
 	$(PYTEST) -m 'not matrix' $(ARGS)
 
+test-all: MORE_PACKAGES := podman crun netavark
 test-all: tools
 	$(PYTEST) $(ARGS)
 
@@ -38,9 +40,13 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python -m bench $(ARGS)
 
-tools: .venv/installed-dev
+# The packages come first, since the virtual environment may need one of them.
+tools: packages .venv/installed-dev
 	sh tests/hosts/windows/get_powershell.sh
 	$(BIN)/python -m tests.images
+
+packages:
+	sh tests/get_packages.sh $(MORE_PACKAGES)
 
 $(BIN)/pip:
 	@test -n '$(PYTHON)' || { echo 'htcondor-chaos needs Python 3.11 or newer. Install it, or set PYTHON=.'; exit 2; }

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from chaos.logs.events import EventFeed, read_events
 from chaos.model.errors import InputError
 from tests.logs import written as w
+from tests.needs import bindings
 
 quick = settings(derandomize=True, deadline=None, max_examples=80)
 any_events = st.lists(
@@ -34,7 +35,7 @@ def parsed(data):
 @quick
 @given(events=any_events, newline=st.sampled_from([b"\n", b"\r\n"]))
 def test_agrees_with_htcondor_on_clean_logs(tmp_path_factory, form, events, newline):
-    htcondor = pytest.importorskip("htcondor2")
+    htcondor = bindings()
     path = tmp_path_factory.mktemp("clean") / "job.log"
     path.write_bytes(w.log(events, form).replace(b"\n", newline))
     theirs = list(htcondor.JobEventLog(str(path)).events(0))

@@ -1,11 +1,9 @@
-import os
-from pathlib import Path
-
 import pytest
 
 from chaos.checks.loose import check_paths
 from chaos.model.findings import verdict_of
 from tests.logs import written as w
+from tests.needs import sample
 
 
 @pytest.mark.parametrize("form", ["iso", "xml", "json"])
@@ -66,7 +64,6 @@ def test_many_open_jobs_are_one_finding(diagnose):
     assert (found.count, [proof.line for proof in found.proofs]) == (50, [1, 3, 5, 7, 9])
 
 
-@pytest.mark.skipif("CHAOS_SAMPLES" not in os.environ, reason="CHAOS_SAMPLES names no folder of public logs")
 @pytest.mark.parametrize(
     ("name", "finished", "verdict"),
     [
@@ -79,7 +76,7 @@ def test_many_open_jobs_are_one_finding(diagnose):
     ],
 )
 def test_public_samples(name, finished, verdict):
-    path = Path(os.environ["CHAOS_SAMPLES"], name)
+    path = sample(name)
     assert verdict_of(check_paths([str(path)], finished=finished).findings) == verdict
 
 

@@ -11,6 +11,7 @@ import pytest
 import chaos
 from chaos.model.text import decode
 from tests.hosts.windows.standin.client import powershell
+from tests.needs import sample
 
 PACKAGE = Path(chaos.__file__).parent
 SCRIPTS = sorted(PACKAGE.rglob("*.ps1"))
@@ -43,6 +44,12 @@ Replace Resume SetLength Split Start StartNew Substring Suspend ToBase64String T
 ToUniversalTime ToUnixTimeMilliseconds TransformBlock TransformFinalBlock Trim TrimEnd Wait WaitForExit
 Write WriteAllBytes WriteAllText WriteLine
 """
+COMMANDS = {
+    name: set(parameters)
+    for name, *parameters in map(
+        str.split, Path(__file__).with_name("commands.txt").read_text().splitlines()[1:]
+    )
+}
 
 
 def run_powershell(*arguments):
@@ -85,21 +92,27 @@ def test_the_native_calls_compile_as_c_sharp_5(tmp_path):
     assert "ChaosNative" in run_powershell("-File", script, PACKAGE / "hosts/powershell/library/native.cs")
 
 
-def test_every_command_and_parameter_is_in_the_5_1_catalogue(surveys):
-    if not (samples := os.environ.get("CHAOS_SAMPLES")):
-        pytest.skip("needs PSScriptAnalyzer's catalogue as $CHAOS_SAMPLES/powershell-5.1-commands.json")
-    modules = json.loads(decode(Path(samples, "powershell-5.1-commands.json").read_bytes()))["Modules"]
+def own_functions(surveys):
+    return {"icacls.exe", *(name for found in surveys.values() for name in found["functions"])}
+
+
+def unknown(used, known):
+    return [(name, given) for name, given in used if name not in known or not known[name].issuperset(given)]
+
+
+def test_the_scripts_keep_to_the_listed_commands_and_parameters(surveys):
+    used = [(one["name"], one["parameters"]) for found in surveys.values() for one in found["commands"]]
+    assert len(used) > 100
+    assert unknown([one for one in used if one[0] not in own_functions(surveys)], COMMANDS) == []
+
+
+def test_every_listed_command_and_parameter_is_in_the_5_1_catalogue(surveys):
+    modules = json.loads(decode(sample("powershell-5.1-commands.json").read_bytes()))["Modules"]
     known = {}
     for module in modules:
         exported = module["ExportedCommands"] or []
         for command in exported if isinstance(exported, list) else [exported]:
             parameters = re.findall(r"-(\w+)", str(command["ParameterSets"]))
             known.setdefault(command["Name"], {"ErrorAction", "WarningAction"}).update(parameters)
-    ours = {"icacls.exe", *(name for found in surveys.values() for name in found["functions"])}
-    assert not ours & known.keys()
-    used = [
-        command for found in surveys.values() for command in found["commands"] if command["name"] not in ours
-    ]
-    assert [
-        c for c in used if c["name"] not in known or not known[c["name"]].issuperset(c["parameters"])
-    ] == []
+    assert not own_functions(surveys) & known.keys()
+    assert unknown(COMMANDS.items(), known) == []

@@ -9,6 +9,7 @@ from chaos.engine.submitting import nodes_for
 from chaos.model.errors import InputError, Unsupported
 from chaos.workloads.base import Site
 from chaos.workloads.canary import Canary
+from tests.needs import bindings
 
 WINDOWS_FOLDER = r"C:\ProgramData\htcondor-chaos\t1"
 WINDOWS = Site("t1", "/work", WINDOWS_FOLDER, ["win1"], "windows")
@@ -18,7 +19,7 @@ MIXED = Site("t1", "/work", "/state/t1", ["ep1", "ep2"], "linux", [WINDOWS])
 @pytest.fixture
 def described(monkeypatch):
     monkeypatch.setenv("CONDOR_CONFIG", "ONLY_ENV")
-    htcondor = pytest.importorskip("htcondor2")
+    htcondor = bindings()
 
     def read(bundle, proc=0):
         text = bundle.files[bundle.main].decode().replace("$(Process)", str(proc))

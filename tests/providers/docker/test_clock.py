@@ -1,6 +1,5 @@
 """The clock library on its own, preloaded into a Python on this machine."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -10,6 +9,7 @@ import time
 import pytest
 
 from chaos.providers.docker.build import FILES
+from tests.needs import require
 
 RATE = 1000
 PRELUDE = """
@@ -25,8 +25,7 @@ def interrupt_soon():
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    if not shutil.which("gcc") or sys.platform != "linux":
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs gcc on Linux")
+    require(shutil.which("gcc") and sys.platform == "linux", "needs gcc on Linux")
     folder = tmp_path_factory.mktemp("clock")
     flags = ["-O2", "-Wall", "-Werror", "-shared", "-fPIC", f'-DCLOCK_FILE="{folder}/clock"']
     subprocess.run(["gcc", *flags, "-o", folder / "clock.so", FILES / "clock.c", "-ldl"], check=True)
