@@ -130,7 +130,8 @@ def test_faults_and_checks_come_from_installed_packages(tmp_path, monkeypatch, e
     (about := tmp_path / "site_extras-1.0.dist-info").mkdir()
     (about / "METADATA").write_text("Name: site-extras\nVersion: 1.0\n")
     (about / "entry_points.txt").write_text(
-        "[htcondor_chaos.faults]\nUnplug = site_extras:Unplug\n[htcondor_chaos.checks]\nmine = site_extras:always\n"
+        "[htcondor_chaos.faults]\nUnplug = site_extras:Unplug\n"
+        "[htcondor_chaos.checks]\nmine = site_extras:always\n"
     )
     assert [found.code for found in judge(evidence)] == ["check_missing"]
     monkeypatch.syspath_prepend(tmp_path)
