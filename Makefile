@@ -8,8 +8,12 @@ PYTEST := $(BIN)/pytest -n 3 --dist loadgroup
 
 # EXP may name a case, such as kill_execute[dag]; its brackets are not the shell's.
 .SHELLFLAGS := -f -c
+<<<<<<< HEAD
 .NOTPARALLEL:
 .PHONY: chaos upgrade nightly test test-all test-windows lint bench tools packages
+=======
+.PHONY: docs chaos upgrade nightly test test-all test-windows lint bench tools
+>>>>>>> e43ae9d (Rewrite the manual as a tutorial, how-to pages, references and background)
 
 chaos: .venv/installed
 	$(CHAOS) run $(or $(EXP),baseline) --pool $(POOL) $(ARGS)
@@ -30,6 +34,9 @@ test-all: tools
 test-windows: .venv/installed
 	@test '$(origin POOL)' != file || { echo 'Name the pool file of your Windows VM: make test-windows POOL=FILE'; exit 2; }
 	$(BIN)/python -m tests.hosts.windows.acceptance $(POOL) $(ARGS)
+
+docs: .venv/installed-dev
+	$(BIN)/python docs/generate.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""Experiment files as tests, and the `chaos` fixture. docs/pytest.md describes both.
+"""Experiment files as tests, and the `chaos` fixture. See docs/how-to/use-pytest.md.
 
 pytest loads this in every project on the machine, so it imports nothing more until it is used.
 """

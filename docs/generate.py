@@ -3,7 +3,9 @@
 import inspect
 import re
 import textwrap
+from pathlib import Path
 from collections.abc import Iterator
+from enum import Enum
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,7 @@ import typer.main
 
 import chaos
 from chaos.checks.codes import CODES, FindingCode
-from chaos.cli import application
+from chaos.cli import app
 from chaos.model.findings import GUARANTEES
 
 FOLDER = Path(__file__).parent / "reference"
@@ -39,7 +41,7 @@ def _table(head: list[str], rows: list[list[str]]) -> str:
 def commands() -> Iterator[str]:
     yield "# Commands"
     yield "`htcondor-chaos COMMAND --help` prints the same. [Verdicts](../background/verdicts.md) explains the exit statuses."
-    group: Any = typer.main.get_command(application())
+    group: Any = typer.main.get_command(app)
     for name, command in group.commands.items():
         shown = [one for one in command.params if not getattr(one, "hidden", False)]
         arguments = [one for one in shown if one.param_type_name == "argument"]
@@ -51,10 +53,10 @@ def commands() -> Iterator[str]:
 
 
 def _option(option: Any) -> list[str]:
-    value = "" if getattr(option, "is_flag", False) else option.metavar or "|".join(getattr(option.type, "choices", ())) or "VALUE"
+    value = "" if getattr(option, "is_flag", False) else option.metavar or option.name.upper()
     names = ", ".join([*option.opts, *option.secondary_opts]) if option.param_type_name == "option" else ""
     default = option.default if type(option.default) in (int, float, str) or isinstance(option.default, Path) else None
-    meaning = (option.help or "") + (f" The default is {default}." if default not in (None, "") else "")
+    meaning = (option.help or "") + (f" The default is `{default}`." if default not in (None, "") else "")
     return [f"`{f'{names} {value}'.strip()}`", meaning]
 
 
@@ -87,7 +89,8 @@ def _call(value: Any, name: str, *, without: tuple[str, ...] = ()) -> str:
     for one in inspect.signature(value).parameters.values():
         plain = isinstance(one.default, str | int | float | None)
         if one.name not in ("self", *without):
-            words.append(one.name + ("" if one.default is one.empty else f"={one.default!r}" if plain else "="))
+            stars = {one.VAR_POSITIONAL: "*", one.VAR_KEYWORD: "**"}.get(one.kind, "")
+            words.append(stars + one.name + ("" if one.default is one.empty else f"={one.default!r}" if plain else "="))
     return f"`{name}({', '.join(words)})`"
 
 
@@ -108,11 +111,12 @@ class _Source:
         if text := _doc(found):
             yield text
         rows = []
-        for name, member in found.all_members.items():
-            if name[0] == "_" or not (_doc(member) or (member.is_attribute and member.annotation and not documented)):
+        for name, member in found.members.items():
+            listed = member.is_attribute and (member.annotation or issubclass(value, Enum)) and "property" not in member.labels
+            if name[0] == "_" or not (_doc(member) or (listed and (not documented or issubclass(value, Enum)))):
                 continue
             label = _call(getattr(value, name), name) if member.is_function else f"`{name}`"
-            kind = re.sub(r"^ClassVar\[(.*)\]$|['\"]", r"\1", str(member.annotation or ""))
+            kind = re.sub(r"^ClassVar\[(.*)\]$", r"\1", str(member.annotation or ""))
             rows.append([label, f"`{kind}`" if kind else "", _doc(member)])
         if rows:
             yield _table(["name", "type", "meaning"], rows)

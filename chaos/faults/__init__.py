@@ -1,4 +1,4 @@
-"""What can be broken. docs/faults.md describes each."""
+"""What can be broken. docs/reference/api.md describes each."""
 
 import sys
 from typing import Any

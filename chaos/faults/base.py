@@ -85,16 +85,19 @@ class Target:
         return [self.excuse(effect, **details) for effect in effects]
 
     def messages(self, *codes: str, **details: Any) -> list[Excuse]:
+        """Tickets for log lines with these finding codes, on this node."""
         return [self.excuse(Effect.MESSAGE, message=code, **details) for code in codes]
 
     def undo(self, op: str, **args: Any) -> Undo:
+        """An undo that is one of the node's own operations."""
         return Undo(self.node.name, Action(op, args))
 
     def undo_by(self, *argv: str, node: Node | None = None, user: str | None = None) -> Undo:
-        """A command whose status doesn't matter, since it fails where there is nothing to undo."""
+        """An undo that runs a command. Its status is ignored, since there may be nothing to undo."""
         return Undo((node or self.node).name, Action("run", {"argv": argv, "seconds": 25, "user": user}))
 
     def run(self, *argv: str) -> str:
+        """Runs a program on the node, and returns what it printed. Any status but 0 is an error."""
         return self.node.host.run(argv).check(self.node.name, argv[0]).text
 
     def victims_logged(self, *codes: int) -> bool:
@@ -114,6 +117,8 @@ class Target:
 
 @dataclass(frozen=True)
 class Fault(ABC):
+    """The base of every fault, which is a frozen dataclass with a `kind` and the hooks below."""
+
     kind: ClassVar[str]
     systems: ClassVar[tuple[str, ...]] = ("linux", "windows")
     needs: ClassVar[tuple[Capability, ...]] = ()
@@ -144,6 +149,7 @@ class Fault(ABC):
         return selector
 
     def change(self) -> PoolChange:
+        """What the pool must be like for it, which has to be known before the pool starts."""
         return PoolChange()
 
     def for_node(self, node: Node) -> Fault:
@@ -167,11 +173,12 @@ class Fault(ABC):
         return True
 
     def undo(self, target: Target) -> Iterable[Undo]:
-        """Journaled before the injection."""
+        """The steps that reverse it. They are written down first, and must be safe to repeat."""
         return ()
 
     @abstractmethod
-    def inject(self, target: Target) -> None: ...
+    def inject(self, target: Target) -> None:
+        """Does the harm."""
 
     @abstractmethod
     def confirm(self, target: Target) -> str | None:
@@ -182,6 +189,7 @@ class Fault(ABC):
         return True
 
     def excuses(self, target: Target) -> Iterable[Excuse]:
+        """Its tickets: what it may cost jobs, and which lines it may put into daemons' logs."""
         return ()
 
     def restarts(self, target: Target) -> Iterable[Excuse]:

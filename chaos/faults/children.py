@@ -89,7 +89,11 @@ class _WithChildren(Fault):
 
 @dataclass(frozen=True)
 class CrashChild(_WithChildren):
-    """The first child of each job dies. The job goes on, and later ends over its other children."""
+    """Each job on the node starts children, and the first of them gets SIGSEGV.
+
+    The job goes on, and later ends while the others live. `children` are background, detached,
+    double_forked, ignoring_sigterm and holding_files, and by default there is one of each.
+    """
 
     kind: ClassVar[str] = "crash_child"
 
@@ -102,7 +106,7 @@ class CrashChild(_WithChildren):
 
 @dataclass(frozen=True)
 class CrashJob(_WithChildren):
-    """Each job dies and leaves its children to HTCondor."""
+    """Each job on the node starts such children and gets SIGSEGV, which leaves them to HTCondor."""
 
     kind: ClassVar[str] = "crash_job"
 

@@ -150,7 +150,12 @@ class DaemonFault(Fault):
 
 @dataclass(frozen=True)
 class KillDaemon(DaemonFault):
-    """SIGKILL. Its parent restarts it; the undo restarts a master."""
+    """Ends a daemon with SIGKILL.
+
+    Its parent starts it again, and the undo starts a master. `daemon` is master, schedd, shadow, dagman,
+    startd, starter, procd, shared_port, collector or negotiator. Without `node`, it is hit where it usually
+    runs.
+    """
 
     kind: ClassVar[str] = "kill_daemon"
     sent: ClassVar[signal.Signals] = signal.SIGKILL
@@ -173,7 +178,7 @@ class KillDaemon(DaemonFault):
 
 @dataclass(frozen=True)
 class CrashDaemon(KillDaemon):
-    """SIGSEGV, which runs the daemon's crash handler."""
+    """Ends a daemon with SIGSEGV, so that its crash handler runs."""
 
     kind: ClassVar[str] = "crash_daemon"
     sent: ClassVar[signal.Signals] = signal.SIGSEGV
@@ -181,7 +186,7 @@ class CrashDaemon(KillDaemon):
 
 @dataclass(frozen=True)
 class FreezeDaemon(DaemonFault):
-    """SIGSTOP, and SIGCONT to undo it."""
+    """Stops a daemon with SIGSTOP, and lets it go on when the fault is undone."""
 
     kind: ClassVar[str] = "freeze_daemon"
     traits: ClassVar[tuple[Trait, ...]] = (Trait.SPARES_DAEMONS,)
@@ -212,7 +217,7 @@ class FreezeDaemon(DaemonFault):
 
 @dataclass(frozen=True)
 class RestartDaemon(DaemonFault):
-    """A graceful restart, or with `fast=True` a fast one."""
+    """Restarts a daemon gracefully, or with `fast=True` in a hurry."""
 
     kind: ClassVar[str] = "restart_daemon"
     daemons: ClassVar[Iterable[str]] = tuple(name for name in _HOMES if name != "procd")
@@ -251,7 +256,10 @@ class RestartDaemon(DaemonFault):
 
 @dataclass(frozen=True)
 class KeepDown(DaemonFault):
-    """`condor_off -fast`, and `condor_on` to undo it. With `crash=True` the daemon is killed instead."""
+    """Stops a daemon with `condor_off -fast`, and keeps it down until the undo.
+
+    With `crash=True` the daemon is killed instead.
+    """
 
     kind: ClassVar[str] = "keep_down"
     daemons: ClassVar[Iterable[str]] = _LISTED

@@ -90,7 +90,10 @@ class _JobCommand(Fault):
 
 @dataclass(frozen=True)
 class Suspend(_JobCommand):
-    """`condor_suspend`, and `condor_continue` to undo it."""
+    """Runs `condor_suspend` on the node's jobs, and `condor_continue` to undo it.
+
+    It spares parallel jobs, which HTCondor would evict instead.
+    """
 
     kind: ClassVar[str] = "suspend"
     traits: ClassVar[tuple[Trait, ...]] = (Trait.SUSPENDS_JOBS, Trait.SPARES_DAEMONS)
@@ -108,7 +111,7 @@ class Suspend(_JobCommand):
 
 @dataclass(frozen=True)
 class Vacate(_JobCommand):
-    """`condor_vacate_job`."""
+    """Evicts the node's jobs with `condor_vacate_job`."""
 
     kind: ClassVar[str] = "vacate"
     tool: ClassVar[str] = "condor_vacate_job"
@@ -122,7 +125,7 @@ class Vacate(_JobCommand):
 
 @dataclass(frozen=True)
 class Hold(_JobCommand):
-    """`condor_hold`, and `condor_release` to undo it."""
+    """Runs `condor_hold` on the node's jobs, and `condor_release` to undo it."""
 
     kind: ClassVar[str] = "hold"
     tool: ClassVar[str] = "condor_hold"
@@ -140,7 +143,7 @@ class Hold(_JobCommand):
 
 @dataclass(frozen=True)
 class Remove(_JobCommand):
-    """`condor_rm`."""
+    """Runs `condor_rm` on the node's jobs. They stay at the gate, so only HTCondor can end them."""
 
     kind: ClassVar[str] = "remove"
     traits: ClassVar[tuple[Trait, ...]] = (Trait.REMOVES_JOBS, Trait.SPARES_DAEMONS)
@@ -156,7 +159,7 @@ class Remove(_JobCommand):
 
 @dataclass(frozen=True)
 class Drain(Fault):
-    """`condor_drain`, gracefully or with `fast=True`, and `condor_drain -cancel` to undo it."""
+    """Drains the node gracefully, or with `fast=True` at once. The undo cancels the drain."""
 
     kind: ClassVar[str] = "drain"
     traits: ClassVar[tuple[Trait, ...]] = (Trait.SPARES_DAEMONS,)

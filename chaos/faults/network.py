@@ -94,7 +94,11 @@ class _FirewallFault(_NetworkFault):
 
 @dataclass(frozen=True)
 class Partition(_FirewallFault):
-    """`how` is `drop` (silence) or `reject` (resets). `direction` is the node's `in`, `out` or `both`."""
+    """Cuts the node off from the nodes that `peer` selects, or from all.
+
+    `how` is `drop`, which is silent, or `reject`, which resets connections. `direction` is the node's `in`,
+    `out` or `both`.
+    """
 
     kind: ClassVar[str] = "partition"
     how: str = "drop"
@@ -127,7 +131,7 @@ class Partition(_FirewallFault):
 
 @dataclass(frozen=True)
 class PacketLoss(_FirewallFault):
-    """Drops `percent` of the packets in each direction."""
+    """Drops `percent` of the node's packets in each direction. The case runs on a real clock."""
 
     kind: ClassVar[str] = "packet_loss"
     percent: int = 20
@@ -146,7 +150,7 @@ class PacketLoss(_FirewallFault):
 
 @dataclass(frozen=True)
 class LimitBandwidth(_NetworkFault):
-    """Limits what the node sends to its peers to `kbit` kilobits a second."""
+    """Limits what the node sends to `kbit` kilobits a second. The case runs on a real clock."""
 
     kind: ClassVar[str] = "limit_bandwidth"
     kbit: int = 256

@@ -46,7 +46,10 @@ class _PowerFault(Fault):
 
 @dataclass(frozen=True)
 class KillNode(_PowerFault):
-    """Pulls the plug. The node boots again when the fault is undone."""
+    """Stops every process of the node at once, and boots it again when the fault is undone.
+
+    In a container no write is lost, since the disk and its cache belong to the machine underneath.
+    """
 
     kind: ClassVar[str] = "kill_node"
     needs: ClassVar[tuple[Capability, ...]] = (Capability.KILL,)
@@ -60,7 +63,7 @@ class KillNode(_PowerFault):
 
 @dataclass(frozen=True)
 class StopNode(_PowerFault):
-    """Shuts the node down in good order."""
+    """Shuts the node down in good order, and boots it again when the fault is undone."""
 
     kind: ClassVar[str] = "stop_node"
     needs: ClassVar[tuple[Capability, ...]] = (Capability.STOP,)
@@ -102,7 +105,7 @@ class RestartNode(_PowerFault):
 
 @dataclass(frozen=True)
 class PauseNode(_PowerFault):
-    """Freezes every process, as a suspended VM is frozen."""
+    """Freezes every process of the node, as a suspended virtual machine is frozen."""
 
     kind: ClassVar[str] = "pause_node"
     needs: ClassVar[tuple[Capability, ...]] = (Capability.PAUSE,)

@@ -41,7 +41,7 @@ def _apply(target: Target, daemon: str, config: str) -> None:
 
 @dataclass(frozen=True)
 class Reconfigure(DaemonFault):
-    """`condor_reconfig`, with `config` added to the node's configuration while the fault lasts."""
+    """Runs `condor_reconfig`, with `config` added to the node's configuration while the fault lasts."""
 
     kind: ClassVar[str] = "reconfigure"
     daemons: ClassVar[Iterable[str]] = ("master", "schedd", "startd", "collector", "negotiator")

@@ -1,4 +1,4 @@
-"""An evidence folder, read into memory. docs/formats.md describes the files."""
+"""An evidence folder, read into memory. docs/reference/files.md describes the files."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

@@ -58,7 +58,7 @@ class Selector:
 
 
 def execute(*, busy: bool | None = None) -> Selector:
-    """`busy=True` is one that runs our jobs, `busy=False` one that doesn't."""
+    """An execute node. `busy=True` is one that runs our jobs, and `busy=False` one that doesn't."""
     return Selector(Role.EXECUTE, busy=busy)
 
 
@@ -68,14 +68,17 @@ def claimed() -> Selector:
 
 
 def access_point() -> Selector:
+    """The node from which the jobs are submitted."""
     return Selector(Role.SUBMIT)
 
 
 def manager() -> Selector:
+    """The central manager."""
     return Selector(Role.MANAGER)
 
 
 def named(name: str) -> Selector:
+    """The node of this name, such as `ep1`."""
     return Selector(name=name)
 
 

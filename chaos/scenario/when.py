@@ -18,7 +18,7 @@ from chaos.scenario.trigger import Wait as Wait
 
 @dataclass(frozen=True)
 class now(Trigger):
-    """At once."""
+    """Holds at once."""
 
     def holds(self, situation: Situation, wait: Wait) -> bool:
         return True
@@ -110,7 +110,7 @@ class leases_recorded(Trigger):
 
 @dataclass(frozen=True)
 class gate_open(Trigger):
-    """Lets the jobs go on and finish."""
+    """Lets the waiting jobs finish, and holds straight away."""
 
     def holds(self, situation: Situation, wait: Wait) -> bool:
         return situation.gate_open
@@ -171,7 +171,10 @@ class victims_requeued(_VictimsLogged):
 
 @dataclass(frozen=True)
 class victims_rerun(_VictimsLogged):
-    """Every victim has started again."""
+    """Every victim has started again.
+
+    If there is no other node for them, it is enough that they wait for one.
+    """
 
     codes = (Code.EXECUTE,)
 

@@ -16,7 +16,11 @@ _SCRIPT = f'#!/bin/sh\necho "$1 $2" >>{_SCRIPTS_LOG}\n[ "${{3:-0}}" -eq 0 ]\n'.e
 
 @dataclass(frozen=True)
 class Dag(GatedWorkload):
-    """A DAG of `jobs` nodes. The first layer passes the gate, so faults meet nodes in every state."""
+    """A DAG of `jobs` nodes, whose `shape` is chain, diamond, fanout or layers.
+
+    The first layer doesn't wait at the gate, so faults meet nodes in every state. With `retries`, the first
+    node also fails once on purpose. With `scripts`, every node has a PRE and a POST script.
+    """
 
     kind: ClassVar[str] = "dag"
     shape: str = "diamond"

@@ -31,11 +31,15 @@ def _placement(site: Site) -> str:
 
 @dataclass(frozen=True)
 class GatedWorkload(Workload):
+    """What the harness's own workloads share. Their jobs wait at the gate, and keep their own records."""
+
     _: KW_ONLY
     duration: float = 0
     """Pool seconds that each job works for, once the gate is open."""
     input_size: int = 1024
+    """The bytes of each job's input file, up to 64 MiB."""
     output_size: int = 1024
+    """The bytes of each job's output, up to 1 GiB."""
     exit_code: int = 0
     """Anything but 0 fails the case, which shows that the checks are awake."""
     load_profile: bool = False

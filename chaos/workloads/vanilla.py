@@ -7,7 +7,7 @@ from chaos.workloads.gated import EVENT_LOG, JOB, GatedWorkload
 
 @dataclass(frozen=True)
 class Vanilla(GatedWorkload):
-    """One cluster of independent jobs."""
+    """One cluster of independent jobs. With `max_materialize`, the schedd makes only so many at a time."""
 
     kind: ClassVar[str] = "vanilla"
     jobs: int = 4

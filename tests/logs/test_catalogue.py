@@ -80,11 +80,6 @@ def test_a_signal_and_its_stack_dump_are_one_crash():
     assert (hit.daemon, hit.pid, hit.signal) == ("schedd", 31, 11)
 
 
-def test_the_manual_lists_every_entry():
-    manual = (Path(__file__).parents[2] / "docs" / "logs.md").read_text()
-    assert [entry.code for entry in CATALOGUE if f"| `{entry.code}` | {entry.severity} |" not in manual] == []
-
-
 @pytest.mark.parametrize("kind", w.SECRETS)
 def test_a_secret_is_redacted_once_and_lines_stay(kind):
     clean = redact(f"before\n{w.SECRETS[kind]}\nafter\n".encode())
