@@ -3,7 +3,6 @@
 import inspect
 import re
 import textwrap
-from pathlib import Path
 from collections.abc import Iterator
 from enum import Enum
 from itertools import groupby
@@ -55,7 +54,11 @@ def commands() -> Iterator[str]:
 def _option(option: Any) -> list[str]:
     value = "" if getattr(option, "is_flag", False) else option.metavar or option.name.upper()
     names = ", ".join([*option.opts, *option.secondary_opts]) if option.param_type_name == "option" else ""
-    default = option.default if type(option.default) in (int, float, str) or isinstance(option.default, Path) else None
+    default = (
+        option.default
+        if type(option.default) in (int, float, str) or isinstance(option.default, Path)
+        else None
+    )
     meaning = (option.help or "") + (f" The default is `{default}`." if default not in (None, "") else "")
     return [f"`{f'{names} {value}'.strip()}`", meaning]
 
@@ -90,20 +93,27 @@ def _call(value: Any, name: str, *, without: tuple[str, ...] = ()) -> str:
         plain = isinstance(one.default, str | int | float | None)
         if one.name not in ("self", *without):
             stars = {one.VAR_POSITIONAL: "*", one.VAR_KEYWORD: "**"}.get(one.kind, "")
-            words.append(stars + one.name + ("" if one.default is one.empty else f"={one.default!r}" if plain else "="))
+            words.append(
+                stars + one.name + ("" if one.default is one.empty else f"={one.default!r}" if plain else "=")
+            )
     return f"`{name}({', '.join(words)})`"
 
 
 class _Source:
     def __init__(self) -> None:
-        self._package = griffe.load("chaos", search_paths=[Path(chaos.__file__).parents[1]], allow_inspection=False)
+        self._package = griffe.load(
+            "chaos", search_paths=[Path(chaos.__file__).parents[1]], allow_inspection=False
+        )
 
     def find(self, value: Any) -> Any:
         return self._package[f"{value.__module__}.{value.__name__}".removeprefix("chaos.")]
 
     def listing(self, module: Any, names: list[str], without: tuple[str, ...] = ()) -> str:
         values = [(name, getattr(module, name)) for name in names]
-        return _table(["call", "meaning"], [[_call(one, name, without=without), _doc(self.find(one))] for name, one in values])
+        return _table(
+            ["call", "meaning"],
+            [[_call(one, name, without=without), _doc(self.find(one))] for name, one in values],
+        )
 
     def members(self, value: Any, *, documented: bool = False) -> Iterator[str]:
         found = self.find(value)
@@ -112,8 +122,14 @@ class _Source:
             yield text
         rows = []
         for name, member in found.members.items():
-            listed = member.is_attribute and (member.annotation or issubclass(value, Enum)) and "property" not in member.labels
-            if name[0] == "_" or not (_doc(member) or (listed and (not documented or issubclass(value, Enum)))):
+            listed = (
+                member.is_attribute
+                and (member.annotation or issubclass(value, Enum))
+                and "property" not in member.labels
+            )
+            if name[0] == "_" or not (
+                _doc(member) or (listed and (not documented or issubclass(value, Enum)))
+            ):
                 continue
             label = _call(getattr(value, name), name) if member.is_function else f"`{name}`"
             kind = re.sub(r"^ClassVar\[(.*)\]$", r"\1", str(member.annotation or ""))
@@ -124,7 +140,11 @@ class _Source:
 
 def _subclasses(module: Any, base: type) -> list[str]:
     found = vars(module).items()
-    return [name for name, one in found if name[0] != "_" and inspect.isclass(one) and issubclass(one, base) and one is not base]
+    return [
+        name
+        for name, one in found
+        if name[0] != "_" and inspect.isclass(one) and issubclass(one, base) and one is not base
+    ]
 
 
 def api() -> Iterator[str]:
@@ -163,7 +183,10 @@ def api() -> Iterator[str]:
     yield from source.members(chaos.Promise)
     yield "## The evidence"
     yield "A check of your own gets an `Evidence`. The other classes are the types of its parts."
-    for value in (chaos.Evidence, *(getattr(import_module(m), name) for m, names in _RECORDS.items() for name in names)):
+    for value in (
+        chaos.Evidence,
+        *(getattr(import_module(m), name) for m, names in _RECORDS.items() for name in names),
+    ):
         yield from source.members(value)
     yield from source.members(chaos.Finding)
     yield "## The account"
@@ -177,7 +200,10 @@ def api() -> Iterator[str]:
 
 
 def pages() -> dict[Path, str]:
-    return {FOLDER / f"{page.__name__}.md": "\n\n".join([_NOTICE, *page()]) + "\n" for page in (commands, findings, api)}
+    return {
+        FOLDER / f"{page.__name__}.md": "\n\n".join([_NOTICE, *page()]) + "\n"
+        for page in (commands, findings, api)
+    }
 
 
 if __name__ == "__main__":

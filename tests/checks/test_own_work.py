@@ -38,7 +38,7 @@ LEGAL = {
         "baseline",
         {
             "main.sub": f"{NAP}executable = steps.sh\ncheckpoint_exit_code = 85\n"
-"transfer_checkpoint_files = state\nqueue\n"
+            "transfer_checkpoint_files = state\nqueue\n"
         },
     ),
     "leave_in_queue": ("baseline", {"main.sub": f"{NAP}arguments = 1\nleave_in_queue = true\nqueue\n"}),

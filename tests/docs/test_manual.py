@@ -42,7 +42,11 @@ def anchors(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_each_link_leads_somewhere(page):
-    links = (child.attrs.get("href") or child.attrs.get("src") for token in tokens(page) for child in token.children or ())
+    links = (
+        child.attrs.get("href") or child.attrs.get("src")
+        for token in tokens(page)
+        for child in token.children or ()
+    )
     broken = []
     for link in (link for link in links if link and "://" not in link):
         file, _, anchor = link.partition("#")
@@ -55,7 +59,9 @@ def test_each_link_leads_somewhere(page):
 def test_each_page_is_in_the_readme_and_each_that_the_source_names_exists():
     readme = (ROOT / "README.md").read_text()
     assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()})" not in readme] == []
-    files = (path for folder in ("chaos", "experiments", "pools", "bench") for path in (ROOT / folder).rglob("*.*"))
+    files = (
+        path for folder in ("chaos", "experiments", "pools", "bench") for path in (ROOT / folder).rglob("*.*")
+    )
     text = "".join(path.read_text() for path in files if path.suffix in (".py", ".toml", ".html", ".txt"))
     assert {name for name in re.findall(r"docs/[\w/-]+\.md", text) if not (ROOT / name).exists()} == set()
 
@@ -112,7 +118,9 @@ def test_the_tutorial_word_for_word(tmp_path):
 
 @pytest.mark.pool
 @pytest.mark.matrix
-@pytest.mark.parametrize("page", ["how-to/write-an-experiment", "how-to/add-your-own-checks", "background/architecture"])
+@pytest.mark.parametrize(
+    "page", ["how-to/write-an-experiment", "how-to/add-your-own-checks", "background/architecture"]
+)
 def test_the_example_experiments_pass(page, tmp_path):
     fences = (token.content for token in tokens(ROOT / f"docs/{page}.md") if token.info == "python")
     for number, source in enumerate(source for source in fences if "experiment = " in source):
