@@ -8,12 +8,8 @@ PYTEST := $(BIN)/pytest -n 3 --dist loadgroup
 
 # EXP may name a case, such as kill_execute[dag]; its brackets are not the shell's.
 .SHELLFLAGS := -f -c
-<<<<<<< HEAD
 .NOTPARALLEL:
-.PHONY: chaos upgrade nightly test test-all test-windows lint bench tools packages
-=======
-.PHONY: docs chaos upgrade nightly test test-all test-windows lint bench tools
->>>>>>> e43ae9d (Rewrite the manual as a tutorial, how-to pages, references and background)
+.PHONY: docs chaos upgrade nightly test test-all test-windows lint bench tools packages
 
 chaos: .venv/installed
 	$(CHAOS) run $(or $(EXP),baseline) --pool $(POOL) $(ARGS)

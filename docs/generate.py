@@ -39,14 +39,14 @@ def _table(head: list[str], rows: list[list[str]]) -> str:
 
 def commands() -> Iterator[str]:
     yield "# Commands"
-    yield "`htcondor-chaos COMMAND --help` prints the same. [Verdicts](../background/verdicts.md) explains the exit statuses."
+    yield "`--help` prints the same. [Verdicts](../background/verdicts.md) explains the exit statuses."
     group: Any = typer.main.get_command(app)
     for name, command in group.commands.items():
         shown = [one for one in command.params if not getattr(one, "hidden", False)]
         arguments = [one for one in shown if one.param_type_name == "argument"]
         yield f"## {name}"
         yield " ".join(inspect.cleandoc(command.help or "").split())
-        yield f"    htcondor-chaos {' '.join([name, *(one.metavar or one.name.upper() for one in arguments)])}"
+        yield " ".join(["    htcondor-chaos", name, *(one.metavar or one.name.upper() for one in arguments)])
         if shown:
             yield _table(["argument or option", "meaning"], [_option(one) for one in shown])
 
@@ -66,9 +66,10 @@ def _option(option: Any) -> list[str]:
 def findings() -> Iterator[str]:
     yield "# Finding codes"
     yield (
-        "Each finding has a code, `check/name`, which you can write in the file of accepted findings. An *error*\n"
-        "fails its case, and a *doubt* makes it inconclusive. A *warning* or a *note* doesn't change the verdict.\n"
-        "An error becomes a doubt where the machine was too busy, or where someone else may be the cause."
+        "Each finding has a code, `check/name`, which you can write in the file of accepted findings.\n"
+        "An *error* fails its case, and a *doubt* makes it inconclusive. A *warning* or a *note* doesn't\n"
+        "change the verdict. An error becomes a doubt where the machine was too busy, or where someone else\n"
+        "may be the cause."
     )
     ordered = sorted(CODES.values(), key=lambda code: list(GUARANTEES).index(code.check))
     for check, codes in groupby(ordered, lambda code: code.check):
@@ -164,12 +165,12 @@ def api() -> Iterator[str]:
     for value in (chaos.Experiment, chaos.Case, chaos.PoolChange, chaos.Probe):
         yield from source.members(value)
     yield "## Workloads"
-    yield "These are in `workloads`. `Vanilla`, `Parallel` and `Dag` also take all that `GatedWorkload` lists."
+    yield "These are in `workloads`. The harness's own also take all that `GatedWorkload` lists."
     shared = tuple(inspect.signature(GatedWorkload).parameters)
     yield source.listing(workloads, _subclasses(workloads, Workload), shared)
     yield from source.members(GatedWorkload, documented=True)
     yield "## Faults"
-    yield "These are in `faults`. Each also takes `when=` and `until=`, which are triggers. `node=` is a selector."
+    yield "These are in `faults`. Each also takes the triggers `when=` and `until=`. `node=` is a selector."
     yield source.listing(faults, _subclasses(faults, faults.Fault), ("when", "until"))
     yield "## Selectors"
     yield "These are in `nodes`. Where several nodes fit, the seed of the run decides."
