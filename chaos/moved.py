@@ -60,6 +60,7 @@ MOVED = {
     "chaos.pool.existing": "chaos.providers.existing",
     "chaos.pool.libvirt": "chaos.providers.existing.libvirt",
     "chaos.pool.command": "chaos.providers.existing.command",
+    "chaos.workloads.named_files": "chaos.workloads.copying.named_files",
     "chaos.pool.providers": "chaos.providers",
 }
 """A package takes its modules with it, unless they have a row of their own.

@@ -30,9 +30,24 @@ Parameters = Annotated[
     list[str] | None, Option("-p", "--param", metavar="KEY=VALUE", help="Set a workload parameter.")
 ]
 Submit = Annotated[
-    str | None, Option("--submit", metavar="FILE", help="Run this submit file as the workload.")
+    list[str] | None,
+    Option("--submit", metavar="FILE", help="Run this submit file as the workload. Repeatable."),
 ]
-Dag = Annotated[str | None, Option("--dag", metavar="FILE", help="Run this DAG as the workload.")]
+Dag = Annotated[
+    list[str] | None, Option("--dag", metavar="FILE", help="Run this DAG as the workload. Repeatable.")
+]
+Copy = Annotated[
+    list[str] | None,
+    Option("--copy", metavar="PATH", help="Also copy this file or folder with your jobs. Repeatable."),
+]
+Expect = Annotated[
+    list[str] | None,
+    Option(
+        "--expect",
+        metavar="FILE[=REGEX]",
+        help="Your jobs must return this file, and its end must match. Repeatable.",
+    ),
+]
 Timeout = Annotated[
     float | None,
     Option(

@@ -13,6 +13,7 @@ from chaos.model.errors import InputError, nearest
 from chaos.model.shipped import shipped
 from chaos.model.text import read_text
 from chaos.scenario.experiment import Experiment
+from chaos.workloads.own import paths_relative_to
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,8 @@ def load_experiment(path: Path) -> ExperimentFile:
     module = sys.modules[f"chaos_experiment_{path.stem}"] = types.ModuleType(f"chaos_experiment_{path.stem}")
     module.__file__ = str(path)
     try:
-        exec(compile(source, str(path), "exec", dont_inherit=True), module.__dict__)
+        with paths_relative_to(path.parent):
+            exec(compile(source, str(path), "exec", dont_inherit=True), module.__dict__)
     except SyntaxError as error:
         raise InputError(f"{path}:{error.lineno or 1}: not valid Python: {error.msg}.") from None
     except (Exception, SystemExit) as error:

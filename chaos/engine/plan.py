@@ -2,8 +2,9 @@
 
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import cast
 
 from chaos.checks.own import name_of
@@ -12,8 +13,12 @@ from chaos.faults.base import Fault
 from chaos.model.errors import InputError, nearest
 from chaos.scenario.experiment import Case
 from chaos.workloads.base import Workload
-from chaos.workloads.own import DagFile, SubmitFile
+from chaos.workloads.own import DagFile, SubmitFile, own_workloads
 from chaos.workloads.parameters import Parameter, require_use
+
+
+def _folder_name(text: str) -> str:
+    return re.sub(r"[^\w.]+", "-", text).strip("-.")
 
 
 @dataclass(frozen=True)
@@ -33,13 +38,15 @@ class PlannedCase:
 
     @property
     def folder_name(self) -> str:
-        name = re.sub(r"[^\w.]+", "-", self.id).strip("-.")
+        name = _folder_name(self.id)
         if len(data := name.encode()) > 200:  # more than a file system takes
             name = f"{data[:190].decode(errors='ignore')}-{zlib.crc32(data):08x}"
         return name if self.repetition == 1 else f"{name}-{self.repetition}"
 
     def __str__(self) -> str:
-        lines = [self.id, *(f"  submit {workload}" for workload in self.workloads)]
+        lines = [self.id]
+        for workload in self.workloads:
+            lines += [f"  submit {workload}", *(f"    {line}" for line in workload.details())]
         for number, step in enumerate(self.steps, 1):
             lines.append(f"  {number}. {step}; when: {step.when}; until: {step.until}")
         if self.case.promises:
@@ -59,28 +66,46 @@ def _chosen(selection: str) -> Iterator[tuple[ExperimentFile, str]]:
     yield from ((file, case) for file, case in cases if wanted in (None, case))
 
 
-def _with_own(name: str, case: Case, own: Sequence[Workload]) -> Iterator[tuple[str, Case]]:
+def _labelled(own: Sequence[SubmitFile | DagFile]) -> dict[str, Workload]:
+    """By kind, or by file name where there are several of a kind. No two labels share a folder name."""
+    labelled: dict[str, Workload] = {}
+    for workload in own:
+        alone = sum(other.kind == workload.kind for other in own) == 1
+        label = name = workload.kind if alone else Path(workload.path).name
+        copy = 1
+        while _folder_name(label).lower() in (_folder_name(other).lower() for other in labelled):
+            label = f"{name}~copy{(copy := copy + 1)}"
+        labelled[label] = workload
+    return labelled
+
+
+def _with_own(name: str, case: Case, own: Mapping[str, Workload]) -> Iterator[tuple[str, Case]]:
     """Cases that differ only in their workload become one case, and so get one name."""
     if not own:
         yield name, case
-    for workload in own:
-        renamed = re.sub(r"\b(vanilla|parallel|dag)(-\d+)?$", workload.kind, name)
-        if len(own) > 1 and not renamed.endswith(workload.kind):
-            renamed = f"{renamed}-{workload.kind}"
+    kind = re.search(r"\b(vanilla|parallel|dag)(-\d+)?$", name)
+    for label, workload in own.items():
+        renamed = name[: kind.start()] + label if kind else f"{name}-{label}" if len(own) > 1 else name
         yield renamed, replace(case, workloads=[workload])
+
+
+def _paths(given: str | Sequence[str] | None) -> Sequence[str]:
+    return [given] if isinstance(given, str) else given or ()
 
 
 def plan(
     selections: Sequence[str],
     *,
     parameters: Sequence[str] = (),
-    submit: str | None = None,
-    dag: str | None = None,
+    submit: str | Sequence[str] | None = None,
+    dag: str | Sequence[str] | None = None,
+    copy: Sequence[str] = (),
+    expect: Sequence[str] = (),
     repeat: int = 1,
     shard: str | None = None,
 ) -> list[PlannedCase]:
     settings = [Parameter.parse(text) for text in parameters]
-    own: list[Workload] = [*([SubmitFile(submit)] if submit else []), *([DagFile(dag)] if dag else [])]
+    own = _labelled(own_workloads(_paths(submit), _paths(dag), copy, expect))
     cases: dict[str, PlannedCase] = {}
     paths: dict[str, str] = {}
     for file, original in (chosen for selection in selections for chosen in _chosen(selection)):

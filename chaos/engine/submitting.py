@@ -3,6 +3,7 @@
 import posixpath
 from dataclasses import dataclass, replace
 
+from chaos.hosts.base import Host
 from chaos.model.case import DagRecord, Submission
 from chaos.model.errors import Unsupported
 from chaos.pool.live import Node, Pool
@@ -47,16 +48,22 @@ def _site(pool: Pool, workload: Workload, folder: str) -> Site:
     return replace(of(chosen), others=[of(others)] if others else [])
 
 
+def _copy(host: Host, bundle: Bundle, folder: str) -> None:
+    for inner in bundle.folders:  # before the files, which a private folder must hide from the start
+        host.ask("make_folder", path=(path := posixpath.normpath(f"{folder}/{inner}")), owner=None)
+        if inner in bundle.modes:
+            host.ask("set_file_mode", path=path, mode=bundle.modes[inner])
+    modes = {**dict.fromkeys(bundle.executables, 0o755), **bundle.modes}
+    for name, data in bundle.files.items():
+        host.write(f"{folder}/{name}", data, mode=modes.get(name, 0o644))
+
+
 def submit(pool: Pool, workload: Workload, name: str) -> Submitted:
     access_point, folder = pool.access_point, f"{pool.work_folder}/{name}"
     bundle = workload.bundle(_site(pool, workload, folder))
-    for inner in bundle.folders:
-        access_point.host.ask("make_folder", path=posixpath.normpath(f"{folder}/{inner}"), owner=None)
-    executables = set(bundle.executables)
-    for path, data in bundle.files.items():
-        access_point.host.write(f"{folder}/{path}", data, mode=0o755 if path in executables else 0o644)
-
-    place, file = posixpath.split(f"{folder}/{bundle.main}")
+    _copy(access_point.host, bundle, folder)
+    start = posixpath.dirname(bundle.main) if bundle.start is None else bundle.start
+    place, file = posixpath.normpath(f"{folder}/{start}"), posixpath.relpath(bundle.main, start or ".")
     kept, dag = f"jobs/{name}", None
     if workload.kind == "dag":
         clusters: tuple[tuple[int, int], ...] = ((access_point.submit_dag(place, file, pool.tag), 1),)
@@ -81,5 +88,6 @@ def submit(pool: Pool, workload: Workload, name: str) -> Submitted:
         bundle.tasks,
         schedd=pool.submit_node.name,
         clusters=clusters,
+        outputs=bundle.outputs,
     )
     return Submitted(workload, record, folder, bundle)

@@ -42,6 +42,12 @@ class Bundle:
     """A DAG's node jobs log here too, since DAGMan's own log leaves some events out."""
     scripts_log: str | None = None
     """Each script of a DAG adds a line to it."""
+    start: str | None = None
+    """The folder from which it is submitted. By default, that of `main`."""
+    modes: Mapping[str, int] = field(default_factory=dict)
+    """Of those files and folders that have one of their own."""
+    outputs: Mapping[str, str] = field(default_factory=dict)
+    """The files that must come back, each with a regular expression for its end."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,10 @@ class Workload(ABC):
     def systems(self) -> Sequence[str]:
         """It runs on the first of these that the pool has execute nodes of."""
         return SYSTEMS
+
+    def details(self) -> Sequence[str]:
+        """Lines for a printed plan."""
+        return ()
 
     @abstractmethod
     def bundle(self, site: Site) -> Bundle: ...

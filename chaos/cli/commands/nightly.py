@@ -43,6 +43,10 @@ def nightly(
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     yes: options.Yes = False,
+    submit: options.Submit = None,
+    dag: options.Dag = None,
+    copy: options.Copy = None,
+    expect: options.Expect = None,
 ) -> None:
     """Run unattended: within a budget, against last night's run, and with accepted findings set aside."""
     from chaos.engine.plan import plan
@@ -61,7 +65,14 @@ def nightly(
     if not budget > 0:
         raise InputError("--budget should be a number of seconds.")
     spec = load_pool(pool, clock=clock, timers=timers and timers.value)
-    cases = plan(experiments or ["all"], parameters=parameters or ())
+    cases = plan(
+        experiments or ["all"],
+        parameters=parameters or (),
+        submit=submit,
+        dag=dag,
+        copy=copy or (),
+        expect=expect or (),
+    )
     entries = load_accepted(accepted or ACCEPTED_FILE) if accepted or ACCEPTED_FILE.exists() else []
     if baseline:
         load_sides(baseline)  # one that is asked for has to be readable

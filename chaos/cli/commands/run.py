@@ -33,13 +33,24 @@ def run(
     dry_run: options.DryRun = False,
     keep: Annotated[bool, typer.Option("--keep", help="Leave each case's pool up afterwards.")] = False,
     yes: options.Yes = False,
+    copy: options.Copy = None,
+    expect: options.Expect = None,
 ) -> None:
     """Run experiments, each case in a pool of its own."""
     from chaos.engine.plan import plan
     from chaos.providers.spec import load_pool
 
     spec = load_pool(pool, clock=clock, timers=timers and timers.value)
-    cases = plan(experiments, parameters=parameters or (), submit=submit, dag=dag, repeat=repeat, shard=shard)
+    cases = plan(
+        experiments,
+        parameters=parameters or (),
+        submit=submit,
+        dag=dag,
+        copy=copy or (),
+        expect=expect or (),
+        repeat=repeat,
+        shard=shard,
+    )
     if dry_run:
         head = [f"Pool {spec.name}: {spec.timers} timers at {spec.clock}x", *consent.terms(spec)]
         print("\n".join(head), *cases, sep="\n\n")

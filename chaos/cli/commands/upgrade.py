@@ -75,6 +75,8 @@ def upgrade(
     jobs: options.Jobs = None,
     dry_run: options.DryRun = False,
     yes: options.Yes = False,
+    copy: options.Copy = None,
+    expect: options.Expect = None,
 ) -> None:
     """Find out whether to upgrade HTCondor, and what it changes for your pool."""
     from chaos.engine.runner import RunOptions, new_run_folder
@@ -92,7 +94,9 @@ def upgrade(
         for name in (old, new)
     )
     procedure = Procedure(parse_order(order), drain.value, way_back.value)
-    cases = plan_upgrade(experiments or (), parameters or (), submits or (), dags or ())
+    cases = plan_upgrade(
+        experiments or (), parameters or (), submits or (), dags or (), copy or (), expect or ()
+    )
     if out and any((out / name).exists() for name in (OLD, NEW, ROLLING)):
         raise InputError(f"--out {out}: holds an earlier upgrade. Choose another folder, or remove it.")
     if dry_run:

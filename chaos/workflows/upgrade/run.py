@@ -19,21 +19,25 @@ from chaos.workflows.upgrade.result import NEW, OLD, ROLLING, UpgradeResult
 from chaos.workflows.upgrade.rolling import BACK, FORWARD, Procedure, RollingRun
 from chaos.workflows.upgrade.settings import SettingChanges, own_settings, own_words, setting_changes
 from chaos.workflows.upgrade.upstream_check import CheckedRun, UpstreamCheck
-from chaos.workloads.own import DagFile, SubmitFile
+from chaos.workloads.own import own_workloads
 
 
 def plan_upgrade(
-    experiments: Sequence[str], parameters: Sequence[str], submits: Sequence[str], dags: Sequence[str]
+    experiments: Sequence[str],
+    parameters: Sequence[str],
+    submits: Sequence[str],
+    dags: Sequence[str],
+    copy: Sequence[str] = (),
+    expect: Sequence[str] = (),
 ) -> list[PlannedCase]:
     """Each of the user's files is one more case, with no fault."""
     cases = plan(experiments or ([] if submits or dags else ["all"]), parameters=parameters)
-    own = [*map(SubmitFile, dict.fromkeys(submits)), *map(DagFile, dict.fromkeys(dags))]
-    for workload in own:
-        name, copy = Path(workload.path).name, 1
+    for workload in own_workloads(submits, dags, copy, expect):
+        name, number = Path(workload.path).name, 1
         planned = PlannedCase(f"own[{name}]", Case([workload]), f"{workload.path}, with no fault.")
         while any(planned.folder_name.lower() == other.folder_name.lower() for other in cases):
-            copy += 1
-            planned = replace(planned, id=f"own[{name}~copy{copy}]")
+            number += 1
+            planned = replace(planned, id=f"own[{name}~copy{number}]")
         cases.append(planned)
     return cases
 
