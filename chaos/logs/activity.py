@@ -8,7 +8,10 @@ from chaos.logs.messages import Message, holding
 _JOB = rb"(\d{1,10}\.\d{1,10})"
 _BANNER = re.compile(rb"\(CONDOR_(\w{1,64})\) STARTING UP|condor_(procd) STARTING UP")
 _OWN_PID = re.compile(rb"\* PID = (\d{1,10})")
-_CHILD = re.compile(rb'Started (?:DaemonCore )?process "[^"]*?condor_(\w+)[^"]*", pid and pgroup = (\d+)')
+_CHILD = re.compile(
+    rb'Started (?:DaemonCore )?process "[^"]*?condor_(\w+)(?:\.\w+)?(?: (?![^"]*\.exe)[^"]*)?", '
+    rb"pid and pgroup = (\d+)"
+)
 _MENTION = re.compile(
     rb"(?:add_shadow_birthdate\(|hadow for job |for job |to job |Remote job ID is |job with ID: |\bJob )"
     + _JOB

@@ -49,6 +49,8 @@ _PID = r"(?P<pid>\d{1,10})"
 _SIGNAL = r"(?:signal (?P<signal>\d{1,3}))?"
 _CHILD = rf"The (?P<daemon>[\w.]{{1,64}}) \(pid {_PID}\) "
 _REST = r".{0,2000}?"
+_ENDED_ON_WINDOWS = r"3|-\d{1,10}|\d{4,10}"
+"""Windows has no signals. abort() gives 3, and a kill or a fatal error a status that no starter chooses."""
 _PEER_GONE = (
     "Can no longer talk to condor_starter|Could not initiate file transfer|Failed to transfer files"
     "|Input File transfer stalled|Can't connect to schedd|Can't send (?:cluster|ClaimId|EOM)"
@@ -172,7 +174,9 @@ CATALOGUE = (
           "This is a bug in HTCondor, unless someone sent the signal. Keep the stack dump and any core "
           "file, and report it with the version.",
           (("Stack dump for process", rf"Stack dump for process {_PID}(?: at timestamp (?P<epoch>\d{{1,10}}))?"),
-           ("Caught signal", r"Caught signal (?P<signal>\d{1,3}): si_code=")), death=True),
+           ("Caught signal", r"Caught signal (?P<signal>\d{1,3}): si_code="),
+           *_any("Intercepting an unhandled exception."),
+           ("Exception code: ", r"^Exception code: [0-9A-F]{8}\b")), death=True),
     Entry("log_write_failed", ERROR, "couldn't write its log",
           "A daemon that can't log exits with status 44. Free space in LOG, or fix its permissions.",
           (("dprintf() had a fatal error", rf"dprintf\(\) had a fatal error in pid {_PID}"),
@@ -207,7 +211,9 @@ CATALOGUE = (
     Entry("starter_killed", ERROR, "died of a signal",
           "Its job starts again, and may leave processes or a profile behind. Look for a stack dump in "
           "its StarterLog.",
-          (("died on signal", rf"Starter pid {_PID} died on {_SIGNAL}"),), about="starter"),
+          (("died on signal", rf"Starter pid {_PID} died on {_SIGNAL}"),
+           ("Starter pid ", rf"Starter pid {_PID} exited with (?P<detail>status (?:{_ENDED_ON_WINDOWS}))\b")),
+          about="starter"),
     Entry("shadow_exception", NOTE, "ended with an exception",
           "ShadowLog has the cause, which is often just a lost starter. The job is tried again.",
           _any("exited with exception code!"), about="shadow"),

@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from chaos.logs import denials
 from chaos.logs.catalogue import BY_CODE, CATALOGUE, Entry
-from chaos.logs.frames import function_of
+from chaos.logs.frames import function_of, windows_function_of
 from chaos.logs.lines import text_of
 from chaos.logs.messages import Message, holding
 from chaos.logs.stamps import Stamp
@@ -18,12 +18,15 @@ LOG_FILES |= {
     name: f"{name.title()}Log" for name in ("master", "shadow", "starter", "collector", "negotiator")
 }
 """The stock name of each daemon's log, under which the evidence keeps it."""
+WINDOWS_STACK = re.compile(r"core\.(?:(\w+)\.)?WIN32", re.IGNORECASE)
+"""The name of the text file that a daemon on Windows writes in place of a core file."""
 _FILES = {file.removesuffix("Log").lower(): daemon for daemon, file in LOG_FILES.items()}
 _MATCHERS = [(needle, pattern, entry) for entry in CATALOGUE for needle, pattern in entry.matchers]
 _JOB = rb"(?P<job>\d{1,10}\.\d{1,10})"
 _PID = rb"(?P<pid>\d{1,10})"
 _BANNER = re.compile(rb"\(CONDOR_(\w{1,64})\) STARTING UP")
-_OWN_PID = re.compile(rb"\*\* PID = (\d{1,10})")
+_OWN_PID = re.compile(rb"(?:\*\* PID =|^PID:) (\d{1,10})")
+_ON_WINDOWS = re.compile(rb"\bcondor_\w+\.exe(?: \(CONDOR_|[^\"]*\", pid and pgroup)")
 _EXIT = re.compile(rb"pid \d+ EXITING WITH STATUS (\d+)")
 _GONE = (b"100", b"103", b"115")
 _SHADOW_EXIT = re.compile(
@@ -39,6 +42,7 @@ _SERVES = (
 )
 _NEEDLES = {needle for needle, _, _ in _MATCHERS} | {
     *denials.NEEDLES,
+    *(b"PID: ", b".exe"),
     *(b"STARTING UP", b"** PID = ", b"EXITING WITH STATUS", b"Shadow pid ", b" terminated: "),
     *(b"Started shadow for job", b"universe job with ID:", b" set to execute", b"Sent signal 9 to ", b"(_Z"),
 }
@@ -80,10 +84,16 @@ class Hit:
     detail: str = ""
     known_bug: str | None = None
 
+    @property
+    def is_windows_stack(self) -> bool:
+        return self.text.startswith(b"Exception code: ")
+
 
 class DaemonLog:
     def __init__(self, file: str) -> None:
         self.file = file
+        self.windows = False
+        """Whether it was written there. Its lines may tell, or whoever knows its node."""
         self.hits: list[Hit] = []
         self.gone: list[Witness] = []
         self.denials = denials.Denials()
@@ -93,7 +103,8 @@ class DaemonLog:
         """How many have a header."""
         self.first: Message | None = None
         self._named = daemon_of_file(file)
-        self._daemon = self._named
+        stack = WINDOWS_STACK.fullmatch(PurePath(file).name)
+        self._daemon = stack[1].lower() if stack and stack[1] else self._named
         self._pid: int | None = None
         self._job: str | None = None
         self._killed: set[int | None] = set()
@@ -119,6 +130,9 @@ class DaemonLog:
                 if needle in message.text and (match := pattern.search(message.text, 0, _SHOWN)):
                     self._hit(entry, message, match.groupdict())
                     break
+        if self.hits and (crash := self.hits[-1]).is_windows_stack and not crash.detail:
+            below = (windows_function_of(message.text) for message in messages if message.line > crash.line)
+            self._crashed_in(next(filter(None, below), None))
 
     def _writer(self, message: Message) -> str | None:
         if message.headed and message.field("shadow"):
@@ -128,6 +142,7 @@ class DaemonLog:
 
     def _follow(self, message: Message) -> None:
         text = message.text[:_SHOWN]
+        self.windows = self.windows or (b".exe" in text and bool(_ON_WINDOWS.search(text)))
         if banner := _BANNER.search(text):
             self._familiar = True
             self._killed.clear()
@@ -165,9 +180,13 @@ class DaemonLog:
         """The innermost function of a stack dump tells one crash from another."""
         crash = self.hits[-1] if self.hits else None
         dumping = crash and crash.entry.code == "crash" and message.line - crash.line <= _MOST_FRAMES
-        if crash and dumping and not crash.detail and (function := function_of(message.text)):
+        if crash and dumping and not crash.detail:
+            self._crashed_in(function_of(message.text))
+
+    def _crashed_in(self, function: str | None) -> None:
+        if function:
             bug = known_bug("crash", function.encode())
-            self.hits[-1] = replace(crash, detail=f"in {function}", known_bug=bug)
+            self.hits[-1] = replace(self.hits[-1], detail=f"in {function}", known_bug=bug)
 
     def _witness(self, job: str, source: str, message: Message) -> None:
         self.gone.append(Witness(job, source, message.stamp, self.file, message.line, message.text[:300]))
@@ -178,13 +197,16 @@ class DaemonLog:
         daemon = found.get("daemon", entry.about).lower().removeprefix("condor_") or writer
         own_pid = message.pid or (self._pid if writer != "shadow" else None)
         pid = int(found["pid"]) if "pid" in found else own_pid if daemon == writer else None
-        signal = int(found.get("signal", 0)) or int(found.get("status", 0)) & 0x7F or None
+        # Windows gives the exit code itself, where `wait` gives it above the signal.
+        status = int(found.get("status", 0)) << (8 if self.windows else 0)
+        signal = int(found.get("signal", 0)) or status & 0x7F or None
         stamp = Stamp.of_epoch(int(found["epoch"])) if "epoch" in found else message.stamp
         job = found.get("job") or message.job or (self.served.get((daemon or "", pid)) if pid else None)
         if job is None and pid is None and daemon == "shadow" and writer != "shadow":
             job = self._job
         text = message.text[:_SHOWN]
-        detail, bug = found.get("detail", "").strip(), known_bug(entry.code, text, writer)
+        cause = b"with status %d" % status if "status" in found else text
+        detail, bug = found.get("detail", "").strip(), known_bug(entry.code, cause, writer)
         hit = Hit(entry, self.file, message.line, text, stamp, writer, daemon, pid, signal, job, detail, bug)
         if b"Stack dump for" in text and self.hits:
             caught = self.hits[-1]

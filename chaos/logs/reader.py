@@ -87,9 +87,10 @@ class Log:
             self.activity.feed(messages)
 
 
-def read_file(path: Path, name: str, time_format: str | None = None) -> Log:
+def read_file(path: Path, name: str, time_format: str | None = None, *, windows: bool = False) -> Log:
     """A file of an evidence folder. Trouble in reading it is recorded, not raised."""
     log = Log(name, Activity())
+    log.daemon.windows = windows
     try:
         with open_input(path) as file:
             log.read(restamped(pieces(file), time_format) if time_format else pieces(file))

@@ -12,8 +12,8 @@ class Bug(NamedTuple):
 
 
 NO_ADDRESS = b"Failed to insert MyAddress"
-SECOND_PROCD = b"with status 256"
-"""Another procd has replaced its pipe."""
+SECOND_PROCD = rb"with status 256\b"
+"""Another procd has its pipe. The status is as `wait` gives it."""
 _ORPHAN = ("ran_twice_at_once", "process_left")
 _CRASH = ("crash", "daemon_killed", "crash_loop")
 _PROCD = ("procd_family_lost", "procd_register_failed", "procd_failed")

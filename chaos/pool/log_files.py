@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from chaos.hosts.base import RemoteFile
-from chaos.logs.daemon import LOG_FILES
+from chaos.logs.daemon import LOG_FILES, WINDOWS_STACK
 from chaos.pool.live import Node
 
 # Hidden files hold claim ids; the others are big, binary, or whole job ads.
@@ -75,7 +75,8 @@ def log_files(node: Node) -> list[LogFile]:
 
     def add(daemon: str | None, folder: str, file: RemoteFile, name: str) -> None:
         path = node.host.path(folder, file.name)
-        if (key := path.lower() if windows else path) not in found and not _NOT_A_LOG.fullmatch(name):
+        wanted = WINDOWS_STACK.fullmatch(name) or not _NOT_A_LOG.fullmatch(name)
+        if (key := path.lower() if windows else path) not in found and wanted:
             while name in names:
                 name += ".other"
             names.add(name)

@@ -9,7 +9,7 @@ from chaos.logs.daemon import Hit
 from chaos.model.excuses import Effect
 from chaos.model.findings import Finding
 from chaos.model.job_id import cluster_of
-from chaos.model.known_bugs import NO_ADDRESS, SECOND_PROCD
+from chaos.model.known_bugs import NO_ADDRESS
 from chaos.model.snapshot import PARALLEL_UNIVERSE, Ad, JobStatus, NodeState
 
 Sign = Callable[[RunLogs, Finding], bool]
@@ -89,7 +89,7 @@ def shadow_had_no_address(run: RunLogs, _: Finding) -> bool:
 def procds_collided(run: RunLogs, finding: Finding) -> bool:
     """Their daemons then say all that they would after any procd's death."""
     hits = (hit for hit in _hits(run, "procd_died") if hit.file.startswith(f"nodes/{finding.node}/"))
-    return any(SECOND_PROCD in hit.text for hit in hits)
+    return any(hit.known_bug for hit in hits)
 
 
 def rank_evicted(run: RunLogs, finding: Finding) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from chaos.checks.rules.tickets import Subject, Tickets
 from chaos.checks.rules.witnesses import Witnesses
+from chaos.logs.daemon import WINDOWS_STACK
 from chaos.logs.events import read_events
 from chaos.logs.history import witness_of
 from chaos.logs.job_life import Logged
@@ -27,9 +28,15 @@ _LEAVING = 10
 
 
 @lru_cache(maxsize=64)
-def _read(path: Path, name: str, time_format: str | None, _version: tuple[int, int, int]) -> Log:
+def _read(
+    path: Path, name: str, time_format: str | None, windows: bool, _version: tuple[int, int, int]
+) -> Log:
     """Several checks read the same files."""
-    return read_file(path, name, time_format)
+    return read_file(path, name, time_format, windows=windows)
+
+
+def _is_binary_core(name: str) -> bool:
+    return name.startswith("core") and not WINDOWS_STACK.fullmatch(name)
 
 
 class RunLogs:
@@ -49,7 +56,11 @@ class RunLogs:
             status = path.stat()
         except OSError:
             return read_file(path, name)
-        return _read(path, name, self._time_format(name), (status.st_ino, status.st_size, status.st_mtime_ns))
+        windows = any(
+            n.os == "windows" and name.startswith(f"nodes/{n.name}/") for n in self.evidence.case.nodes
+        )
+        version = (status.st_ino, status.st_size, status.st_mtime_ns)
+        return _read(path, name, self._time_format(name), windows, version)
 
     @cached_property
     def _time_formats(self) -> dict[str, str | None]:
@@ -66,7 +77,7 @@ class RunLogs:
     def daemon_logs(self, node: NodeRecord) -> list[Log]:
         if node.name not in self._daemon_logs:
             files = self._find(log_folder(self.evidence.folder, node.name), "*")
-            kept = (name for name in files if not Path(name).name.startswith("core"))
+            kept = (name for name in files if not _is_binary_core(Path(name).name))
             self._daemon_logs[node.name] = list(map(self.read, kept))
         return list(self._daemon_logs[node.name])
 

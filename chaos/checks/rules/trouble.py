@@ -4,6 +4,7 @@ import signal
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from os.path import dirname
 
 from chaos.checks.rules.identity import cause, identity
 from chaos.checks.rules.proofs import MOST_PROOFS, proof, shown
@@ -52,6 +53,23 @@ def _streaks(deaths: list[Hit]) -> list[list[Hit]]:
     return streaks
 
 
+def _with_stacks(hits: list[Hit]) -> list[Hit]:
+    """On Windows a crash is in the log, and its stack in a file beside it, which holds only the latest."""
+    merged = [hit for hit in hits if not hit.is_windows_stack]
+    for stack in (hit for hit in hits if hit.is_windows_stack):
+        same = [
+            index
+            for index, hit in enumerate(merged)
+            if (hit.entry, hit.daemon, dirname(hit.file)) == (stack.entry, stack.daemon, dirname(stack.file))
+            and hit.pid in (None, stack.pid)
+        ]
+        if same:
+            merged[same[-1]] = replace(merged[same[-1]], detail=stack.detail, known_bug=stack.known_bug)
+        else:
+            merged.append(stack)
+    return merged
+
+
 def _with_causes(hits: list[Hit]) -> Iterator[Hit]:
     """A parent's report of a death names the bug that the child died of."""
     bugs = {(h.daemon, h.pid): h.known_bug for h in hits if h.entry.code in _FATAL and h.pid and h.known_bug}
@@ -70,7 +88,7 @@ def findings(
 ) -> Iterator[Finding]:
     """One finding for each kind of message from each daemon. `time` gives a timestamp's pool time."""
     kinds: dict[object, list[Hit]] = defaultdict(list)
-    for hit in _with_causes(list(hits)):
+    for hit in _with_causes(_with_stacks(list(hits))):
         gist = _cause(hit)
         kinds[hit.entry.code, hit.entry.severity, hit.daemon, hit.signal, gist, hit.known_bug].append(hit)
     for group in kinds.values():

@@ -12,12 +12,14 @@ elseif ([IO.Directory]::Exists((Get-NativePath $Given.folder))) {
 foreach ($path in $paths) {
     $name = $path.Substring($root.Length + 1).Replace('\', '/')
     try { $file = Open-Shared $path }
-    catch [IO.IOException] {
-        # Held exclusively, like the master's lock file. Reading it will say so.
+    catch [IO.IOException], [UnauthorizedAccessException] {
+        # Held exclusively like the master's lock file, SYSTEM's alone, or about to go. Reading it will say so.
         @{ name = $name; size = (New-Object IO.FileInfo $path).Length; identity = "locked-$name" }
         continue
     }
     if (-not $file) { continue }
-    try { @{ name = $name; size = $file.Length; identity = (Get-Native)::Identity($file) } }
+    # A crash writes its stack over the last one, which makes that another file.
+    $version = if ($name -like '*.WIN32') { "-$((New-Object IO.FileInfo $path).LastWriteTimeUtc.Ticks)" }
+    try { @{ name = $name; size = $file.Length; identity = "$((Get-Native)::Identity($file))$version" } }
     finally { $file.Dispose() }
 }

@@ -69,3 +69,10 @@ def test_facts_hide_secrets_and_keep_long_values(host, machine):
     assert facts.version == "25.14.1"
     wanted = {"LOG": r"C:\Condor\log", "DB_PASSWORD": "(hidden)", "EMPTY": "", "START": "a\nLOG = b"}
     assert wanted.items() <= facts.config.items()
+
+
+@pytest.mark.matrix
+def test_a_file_that_may_not_be_read_does_not_spoil_the_listing(host, machine):
+    machine.put(r"C:\Condor\log\StartLog", "a line")
+    machine.put(r"C:\Condor\log\.startd_claim_id", "synthetic").chmod(0)
+    assert {file.name for file in host.list_files(r"C:\Condor\log")} == {"StartLog", ".startd_claim_id"}
