@@ -279,6 +279,7 @@ class Steps:
         situation, margin = self._situation(), 0.5 + 0.05 * self._pool.clock.rate
         for fault in self._recorder.record.faults:
             ends_jobs = any(excuse.effect is Effect.JOB_FAILURE for excuse in fault.excuses)
+            ends_jobs |= Trait.AWAITS_JOBS in fault.traits
             ends = [situation.trace(job).seen.get(Code.TERMINATED, float("inf")) for job in fault.victims]
             if not fault.confirmed or not ends or ends_jobs or self._work.held_at(self._landed[fault.step]):
                 continue

@@ -139,9 +139,12 @@ class ReplaceNode(Fault):
 
     kind: ClassVar[str] = REPLACE_NODE
     needs: ClassVar[tuple[Capability, ...]] = (Capability.REPLACE,)
+    traits: ClassVar[tuple[Trait, ...]] = (Trait.AWAITS_JOBS,)
     node: Selector = BUSY_NODE
     drain: Draining = "none"
     release: Release = field(kw_only=True, repr=False)
+    retirement: float = field(kw_only=True, repr=False, default=0)
+    """How much longer a graceful drain may take, for jobs that the site lets finish."""
     refusals: list[str] = field(kw_only=True, repr=False, compare=False, default_factory=list)
     """Gets HTCondor's complaint, if it won't start."""
 
@@ -158,7 +161,7 @@ class ReplaceNode(Fault):
     def _empty(self, target: Target) -> None:
         pool, node = target.pool, target.node
         target.run("condor_drain", f"-{self.drain}", node.machine)
-        seconds = max(_LEAST_WALL_SECONDS, pool.clock.wall(pool.timers.patience))
+        seconds = max(_LEAST_WALL_SECONDS, pool.clock.wall(pool.timers.patience + self.retirement))
         if not holds_within(seconds, lambda: not node.daemons("starter"), step=0.2):
             raise PoolError(f"{node.name} still ran jobs {seconds:.0f} s after condor_drain")
 

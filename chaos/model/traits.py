@@ -12,3 +12,5 @@ class Trait(StrEnum):
     """Its victims are never let finish, so only HTCondor can end them."""
     SPARES_DAEMONS = "spares_daemons"
     """No daemon may start anew because of it."""
+    AWAITS_JOBS = "awaits_jobs"
+    """It may let its victims finish first, and counts all the same."""

@@ -16,6 +16,8 @@ _EAGER = {"max_job_retirement_time": "0", "priority": "1000"}
 PARALLEL = Parallel(ranks=1, submit=_EAGER)
 WORKLOADS = (Vanilla(jobs=2, submit=_EAGER), PARALLEL, Dag.chain(3, submit=_EAGER))
 JOBS = sum(workload.width for workload in WORKLOADS)
+_SLOWDOWN = 3
+"""The site's jobs get half of the slots, and a step may send them back to their start."""
 
 
 def without_parallel(why: str) -> str:
@@ -23,7 +25,9 @@ def without_parallel(why: str) -> str:
 
 
 class Cargo:
-    def __init__(self, session: Session, own: Sequence[Workload] = ()) -> None:
+    def __init__(self, session: Session, own: Sequence[Workload] = (), own_seconds: float = 0) -> None:
+        """`own_seconds` is the pool time that the site's jobs took in a quiet pool."""
+        self.own_patience = _SLOWDOWN * own_seconds
         self._work, self._observer, self._own = session.work, session.observer, own
         self._own_since = 0.0
         self._clock = session.pool.clock
@@ -58,6 +62,10 @@ class Cargo:
     def _is_ours(self, ad: Ad) -> bool:
         return ad.get("DAGManJobId", ad["ClusterId"]) in self._gated
 
+    def _is_own(self, ad: Ad) -> bool:
+        """A canary has ChaosGated too, and a job that is left in the queue has ended."""
+        return not (self._is_ours(ad) or "ChaosGated" in ad or ad["JobStatus"] == JobStatus.COMPLETED)
+
     def ours_running(self, node: str | None = None) -> list[str]:
         """Those at the gate."""
         situation = self._observer.situation()
@@ -74,8 +82,7 @@ class Cargo:
         ]
 
     def own_running(self) -> bool:
-        """They may rightly keep a slot for hours."""
-        return not all(map(self._is_ours, self._observer.situation().running))
+        return any(map(self._is_own, self._observer.situation().running))
 
     def top_up(self) -> bool:
         """Nothing holds the site's jobs at a gate, so they are submitted anew once they have all ended."""
@@ -83,7 +90,7 @@ class Cargo:
         if (
             not self._own
             or situation.asked < self._own_since
-            or not all(map(self._is_ours, situation.queue or ()))
+            or any(map(self._is_own, situation.queue or ()))
         ):
             return False
         for workload in self._own:

@@ -94,9 +94,8 @@ class Roll:
         here, running = nodes.named(node.name), when.jobs_running(self._cargo.width)
         if Role.EXECUTE in node.roles:
             busy = bool(self._cargo.ours_running(node.name))
-            return self._step(
-                ReplaceNode(Selector(Role.EXECUTE, busy, node.name), drain, release=release, when=running)
-            )
+            which, grace = Selector(Role.EXECUTE, busy, node.name), self._cargo.own_patience
+            return self._step(ReplaceNode(which, drain, release=release, retirement=grace, when=running))
         if Role.MANAGER in node.roles:
             return self._step(ReplaceNode(here, release=release, when=running))
         if drain == "none":
@@ -199,10 +198,12 @@ class Roll:
             self._fail(f"after {after}, the schedd doesn't answer or the collector lacks an execute node.")
 
     def _await(self, condition: Callable[[], bool], after: str) -> bool:
-        """For as long as the pool's timers allow, or the site's own jobs run, unless a daemon crash-loops."""
-        allowed = max(_LEAST_WALL_SECONDS, self._pool.clock.wall(self._pool.timers.patience))
+        """For as long as the pool's timers allow and the site's jobs need, unless a daemon crash-loops."""
+        clock = self._pool.clock
+        allowed = max(_LEAST_WALL_SECONDS, clock.wall(self._pool.timers.patience))
         deadline = time.monotonic() + allowed
-        while time.monotonic() < deadline:
+        latest = deadline + clock.wall(self._cargo.own_patience)  # a dead schedd's jobs seem to run for ever
+        while time.monotonic() < min(deadline, latest):
             if self._cargo.own_running():
                 deadline = time.monotonic() + allowed
             look = time.monotonic() + _LOOK_WALL_SECONDS

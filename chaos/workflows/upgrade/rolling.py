@@ -90,13 +90,15 @@ class RollingRun(Run):
             "" if has_parallel_jobs(old) else "your configuration names no DedicatedScheduler."
         )
         self._own: list[Workload] = []
+        self._own_seconds = 0.0
         self._left_out: list[str] = []
         self._refusals: list[str] = []
         self.stalls = 0
         """How often the jobs didn't start, with no node replaced."""
 
-    def carry(self, workload: Workload) -> None:
+    def carry(self, workload: Workload, pool_seconds: float) -> None:
         self._own.append(workload)
+        self._own_seconds += pool_seconds
 
     def leave_out(self, workload: Workload, why: str) -> None:
         self._left_out.append(f"The rolling upgrade didn't carry {workload}, because {why}")
@@ -119,7 +121,7 @@ class RollingRun(Run):
 
     def conduct(self, session: Session, planned: PlannedCase) -> None:
         session.recorder.update(plan={})  # it lacks the steps, so a replay would pass for nothing
-        cargo, procedure = Cargo(session, self._own), self._procedure
+        cargo, procedure = Cargo(session, self._own, self._own_seconds), self._procedure
         self._versions, self._refusals = set(), cargo.not_tested
         session.begin(timeout=self._options.timeout)
         roll = Roll(session, self._versions, self._options.timeout, cargo)

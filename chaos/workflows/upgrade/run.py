@@ -113,12 +113,12 @@ class Upgrade:
 
     def _choose_cargo(self, cases: Sequence[PlannedCase], comparison: Comparison) -> None:
         """A file that fails in a quiet pool would only fail the rolling upgrade for the same reason."""
-        changes = {one.id: one.change for one in comparison.differences}
+        passed = {one.id: one.old.runs[-1] for one in comparison.having(Change.UNCHANGED)}
         for case in cases:
             if not self._rolling or not case.id.startswith("own[") or case.steps:
                 continue
-            if changes.get(case.id) is Change.UNCHANGED:
-                self._rolling.carry(case.workloads[0])
+            if case.id in passed:
+                self._rolling.carry(case.workloads[0], passed[case.id].pool_seconds)
             else:
                 self._rolling.leave_out(case.workloads[0], "it didn't pass on both versions.")
 

@@ -54,6 +54,16 @@ def test_a_site_with_groups_upgrades_under_its_own_jobs(tmp_path):
     assert own & {int(job.partition(".")[0]) for fault in record["faults"] for job in fault["victims"]}
 
 
+def test_own_jobs_that_fill_the_pool_and_retire_slowly_fail_no_step(tmp_path):
+    (tmp_path / "many.sub").write_text(JOB.replace("/bin/true", "/bin/sleep") + "arguments = 45\nqueue 12\n")
+    (tmp_path / "two.dag").write_text("JOB a one.sub\nJOB b one.sub\nPARENT a CHILD b\n")
+    (tmp_path / "one.sub").write_text(JOB.replace("/bin/true", "/bin/sleep") + "arguments = 45\nqueue\n")
+    own = ["--submit", "many.sub", "--dag", "two.dag"]
+    done, told = upgrade_site(tmp_path, "MAXJOBRETIREMENTTIME = 86400\n", *own)
+    assert (done.returncode, told["rolling_upgrade"]) == (0, "pass"), done.stdout
+    assert len(records(tmp_path / "up/rolling")) == 1
+
+
 def test_a_site_that_refuses_parallel_jobs_upgrades_without_one(tmp_path):
     done, told = upgrade_site(tmp_path, DEDICATED + NO_PARALLEL, "baseline[vanilla]")
     assert (done.returncode, told["rolling_upgrade"]) == (0, "pass"), done.stdout
