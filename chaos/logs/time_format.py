@@ -5,14 +5,23 @@ import time
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from chaos.logs.lines import LINE_LIMIT
+
 _STOCK = ("", "%m/%d/%y %H:%M:%S", "%m/%d %H:%M:%S")
 _SHORTHANDS = {"%F": "%Y-%m-%d", "%T": "%H:%M:%S", "%D": "%m/%d/%y", "%R": "%H:%M", "%e": "%d", "%h": "%b"}
 
 
+def _spelt_out(setting: str) -> str:
+    return re.sub("%.", lambda found: _SHORTHANDS.get(found[0], found[0]), setting.strip().strip('"').strip())
+
+
+def changed(setting: str) -> bool:
+    return _spelt_out(setting) not in _STOCK
+
+
 def own_format(setting: str) -> str | None:
     """The setting as strptime takes it. None if the logs can be read as they are, or name no day."""
-    form = re.sub("%.", lambda found: _SHORTHANDS.get(found[0], found[0]), setting.strip().strip('"').strip())
-    return form if form not in _STOCK and re.search("%[djc]", form) else None
+    return _spelt_out(setting) if changed(setting) and re.search("%[djc]", _spelt_out(setting)) else None
 
 
 @lru_cache(maxsize=256)
@@ -36,7 +45,7 @@ def restamped(pieces: Iterable[bytes], form: str) -> Iterator[bytes]:
     for piece in pieces:
         whole, newline, rest = (rest + piece).rpartition(b"\n")
         yield prefix.sub(lambda found: _iso(found[1], form) or found[0], whole + newline)
-        if len(rest) > len(piece):  # no line is that long, and the parser says so
+        if len(rest) > LINE_LIMIT:  # no line is that long, and the parser says so
             yield rest
             rest = b""
     yield rest

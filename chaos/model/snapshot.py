@@ -10,6 +10,7 @@ Ad = Mapping[str, Any]
 
 PARALLEL_UNIVERSE = 11
 SCHEDULER_UNIVERSE = 7
+LOCAL_UNIVERSE = 12
 
 
 class JobStatus(IntEnum):

@@ -42,6 +42,21 @@ LEGAL = {
         },
     ),
     "leave_in_queue": ("baseline", {"main.sub": f"{NAP}arguments = 1\nleave_in_queue = true\nqueue\n"}),
+    "local_universe": (
+        "baseline",
+        {"main.sub": "universe = local\nexecutable = nap.sh\narguments = 5\nqueue\n"},
+    ),
+    "scheduler_universe": ("baseline", {"main.sub": "universe = scheduler\nexecutable = nap.sh\nqueue\n"}),
+    "every_kind_of_node": (
+        "kill_execute",
+        {
+            "main.dag": "JOB a nap.sub\nJOB b nap.sub NOOP\nJOB c local.sub\nJOB d flaky.sub\nRETRY d 1\n"
+            'VARS d try="$(RETRY)"\nSERVICE s long.sub\nFINAL f local.sub\nPARENT a CHILD b c d\n',
+            "local.sub": "universe = local\nexecutable = other.sh\nqueue\n",
+            "flaky.sub": f"{NAP}status = 1 - $(try)\narguments = 1 $INT(status)\nqueue 2\n",
+            "long.sub": f"{NAP}arguments = 9999\nqueue\n",
+        },
+    ),
     "late_victim": ("kill_execute", {"main.sub": f"{NAP}queue 8\n"}),
     "sub_dag": ("kill_execute", SUB_DAG),
     "sub_dag_and_schedd": (

@@ -29,7 +29,8 @@ _EXPRESSION = re.compile(r"The (job attribute|system macro) \w+ expression")
 def explain(logs: RunLogs, jobs: Sequence[Job], trouble: Mapping[str, Sequence[Hit]]) -> None:
     for job in jobs:
         for run in job.runs[:-1]:
-            job.losses[run] = _restart(logs, job, run) if job.under_the_schedd else _loss(logs, job, run)
+            restart = _restart(logs, job, run) if job.under_the_schedd else None
+            job.losses[run] = restart or (None if job.is_dagman else _loss(logs, job, run))
             if job.losses[run] is None:
                 job.losses[run] = _outage(logs, job, run) or _trouble(logs, job, run, trouble)
         states = job.life.of(Code.HELD, Code.RELEASED, Code.EXECUTE)
@@ -71,7 +72,9 @@ def _loss(logs: RunLogs, job: Job, run: Run) -> Cause | None:
 
 def _restart(logs: RunLogs, job: Job, run: Run) -> Cause | None:
     """DAGMan's own expression has it started again after a crash, so that isn't taken for its wish."""
-    subject = replace(job.subject(run, lost=True), daemon="dagman", delay=NOTICING)
+    subject = replace(
+        job.subject(run, lost=True), daemon="dagman" if job.is_dagman else "schedd", delay=NOTICING
+    )
     return _by(logs.tickets.use(Effect.RESTART, subject) or logs.tickets.use(Effect.RERUN, subject))
 
 

@@ -10,7 +10,7 @@ from chaos.model.case import Attempt, FaultRecord, Submission
 from chaos.model.events import Code, Event
 from chaos.model.findings import Proof
 from chaos.model.job_id import JobId
-from chaos.model.snapshot import SCHEDULER_UNIVERSE, Ad
+from chaos.model.snapshot import LOCAL_UNIVERSE, SCHEDULER_UNIVERSE, Ad
 
 STARTING = 10
 """A job has its slot, and can be hit, for up to so many seconds before its start is logged."""
@@ -80,8 +80,13 @@ class Job:
 
     @property
     def under_the_schedd(self) -> bool:
-        """Like DAGMan, it has no shadow or starter, and starts again whenever its schedd does."""
-        return self.is_root or self.ad.get("JobUniverse") == SCHEDULER_UNIVERSE
+        """Like DAGMan, it runs on the access point with no shadow, and starts again with its schedd."""
+        return self.is_root or self.ad.get("JobUniverse") in (SCHEDULER_UNIVERSE, LOCAL_UNIVERSE)
+
+    @property
+    def is_dagman(self) -> bool:
+        scheduled = self.ad.get("JobUniverse") == SCHEDULER_UNIVERSE
+        return self.is_root or (scheduled and self.submission.dag is not None)
 
     @property
     def failure(self) -> tuple[Logged, str] | None:

@@ -92,7 +92,7 @@ def _jobs(logs: RunLogs, submission: Submission) -> Iterator[Job]:
         ad = (logs.queue or {}).get(name) or logs.history.get(name, {})
         job = Job(JobId.parse(name, schedd), submission, found[name], ad, logs.queued(name))
         for stay in (stay for run in job.runs for stay in run.stays.values() if job.under_the_schedd):
-            stay.node, stay.slot = schedd, "DAGMan"
+            stay.node, stay.slot = schedd, "DAGMan" if job.is_dagman else "schedd"
         yield job
 
 

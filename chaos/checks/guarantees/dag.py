@@ -76,7 +76,9 @@ def _disturbed(run: RunLogs, jobs: Mapping[str, Job], name: str) -> bool:
 def _stopped_by_a_fault(node: DagNode, nodes: list[DagNode]) -> bool:
     """Its last try, or a node of the DAG that it stands for."""
     last = node.tries[-1] if node.tries else []
-    inner = (other for other in nodes if any(other.dagman == job.id.cluster for job in last))
+    inner = (
+        other for job in last if job.under_the_schedd for other in nodes if other.dagman == job.id.cluster
+    )
     hit = any(job.cut_short and job.cut_short.why is Why.FAULT for job in last)
     return hit or any(_stopped_by_a_fault(other, nodes) for other in inner)
 

@@ -49,7 +49,7 @@ def _rerun(job: Job, run: Run, cause: Cause | None, promises: set[Promise]) -> F
         return None
     events = (run.closing, *(one.event for one in after.events[:1]))
     proofs = [cause.proof if cause else None, *(job.proof(event) for event in events if event)]
-    who = f"DAGMan, job {job.name}," if job.under_the_schedd else f"job {job.name}"
+    who = f"DAGMan, job {job.name}," if job.is_dagman else f"job {job.name}"
     summary = f"{who} started {len(job.runs)} times, {rest}"
     return code(summary, job=job.name, proofs=dict.fromkeys(proofs), time=after.start)
 

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from chaos.checks.rules.tickets import Subject, Tickets
 from chaos.checks.rules.witnesses import Witnesses
-from chaos.logs.daemon import WINDOWS_STACK
+from chaos.logs.daemon import WINDOWS_STACK, daemon_of_file
 from chaos.logs.events import read_events
 from chaos.logs.history import witness_of
 from chaos.logs.job_life import Logged
 from chaos.logs.ledger import Ledger
 from chaos.logs.reader import Log, read_file
 from chaos.logs.stamps import Stamp
-from chaos.logs.time_format import own_format, restamped
+from chaos.logs.time_format import changed, own_format, restamped
 from chaos.logs.witness import Witness
 from chaos.model.case import NodeRecord, Role, Submission
 from chaos.model.evidence import Evidence, log_folder
@@ -22,6 +22,7 @@ from chaos.model.excuses import LOG_RESOLUTION, Effect
 from chaos.model.job_id import JobId
 from chaos.model.snapshot import Ad, job_id
 
+_TIMED = ("master", "collector", "negotiator", "schedd", "shadow", "startd", "shared_port")
 _BRING_UP = 3600
 _LEAVING = 10
 """A job's end is logged within so many seconds of the time that the history gives."""
@@ -63,16 +64,23 @@ class RunLogs:
         return _read(path, name, self._time_format(name), windows, version)
 
     @cached_property
-    def _time_formats(self) -> dict[str, str | None]:
-        evidence = self.evidence
-        settings = ((node.name, evidence.config(node.name)) for node in evidence.case.nodes)
-        return {name: own_format(config.get("DEBUG_TIME_FORMAT", "")) for name, config in settings}
+    def _time_formats(self) -> dict[tuple[str, str], str]:
+        """By node, and by the daemon that a setting is for, if it names one."""
+        return {
+            (node.name, name.rpartition(".")[0].lower()): value
+            for node in self.evidence.case.nodes
+            for name, value in self.evidence.config(node.name).items()
+            if name.rpartition(".")[2] == "DEBUG_TIME_FORMAT"
+        }
 
     def _time_format(self, name: str) -> str | None:
-        """Of a daemon's log. Event logs have a format of their own."""
-        if name.startswith("nodes/"):
-            return self._time_formats.get(name.split("/")[1])
-        return self._time_formats.get(self.access_point.name) if name.endswith(".dagman.out") else None
+        """Of a daemon's log. Event logs and the procd's have formats of their own."""
+        daemon = daemon_of_file(name)
+        if daemon in (None, "procd"):
+            return None
+        node = name.split("/")[1] if name.startswith("nodes/") else self.access_point.name
+        formats = self._time_formats
+        return own_format(formats.get((node, daemon or ""), formats.get((node, ""), "")))
 
     def daemon_logs(self, node: NodeRecord) -> list[Log]:
         if node.name not in self._daemon_logs:
@@ -83,7 +91,10 @@ class RunLogs:
 
     def text(self, node: str, log: str) -> bytes:
         path = log_folder(self.evidence.folder, node) / log
-        data, form = path.read_bytes() if path.is_file() else b"", self._time_formats.get(node)
+        data, form = (
+            path.read_bytes() if path.is_file() else b"",
+            self._time_format(f"nodes/{node}/log/{log}"),
+        )
         return b"".join(restamped([data], form)) if form else data
 
     @cached_property
@@ -158,10 +169,14 @@ class RunLogs:
     def tells_time(self, node: NodeRecord) -> bool:
         """Whether the times in its daemons' logs can be read."""
         if node.name not in self._tells_time:
-            last = (log.activity.last for log in self.daemon_logs(node) if log.activity and log.activity.last)
-            times = [self.time(message.stamp, node) for message in last]
-            plain = not self.evidence.config(node.name).get("DEBUG_TIME_FORMAT")
-            self._tells_time[node.name] = plain or not times or any(t and self.in_case(t) for t in times)
+            logs = [log for log in self.daemon_logs(node) if log.lines and daemon_of_file(log.file) in _TIMED]
+            # A rotated file may be from long before the case.
+            last = (log.activity.last if log.activity else None for log in logs if log.file.endswith("Log"))
+            times = [self.time(message.stamp, node) if message else None for message in last]
+            stock = not any(
+                changed(value) for (name, _), value in self._time_formats.items() if name == node.name
+            )
+            self._tells_time[node.name] = stock or all(time and self.in_case(time) for time in times)
         return self._tells_time[node.name]
 
     def events(self, name: str) -> Iterator[Logged]:

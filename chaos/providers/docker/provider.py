@@ -25,7 +25,7 @@ from chaos.transports.docker import DockerTransport, NoEngine
 
 
 def side_by_side(spec: PoolSpec) -> int:
-    """A pool's load grows with its nodes and its rate. docs/background/performance.md has the measurements."""
+    """A pool's load grows with its nodes and its rate. See docs/background/performance.md."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     load = (spec.docker.execute_nodes + 2) / 4 * max(0.3, spec.clock / 15)
     return max(1, min(16, int(cores / load)))
