@@ -326,6 +326,21 @@ class job_exiting(_OneFinishes):
 
 
 @dataclass(frozen=True)
+class job_checkpointed(Trigger):
+    """A running job of your own has saved `count` checkpoints, by its `checkpoint_exit_code`."""
+
+    count: int = 1
+
+    def __post_init__(self) -> None:
+        values.whole_number("the count of job_checkpointed()", self.count, 1)
+
+    def holds(self, situation: Situation, wait: Wait) -> bool:
+        # They are numbered from 0, and the schedd learns of one only once it has been stored.
+        saved = (ad.get("CheckpointNumber", -1) + 1 for ad in situation.running)
+        return situation.asked >= wait.since and max(saved, default=0) >= self.count
+
+
+@dataclass(frozen=True)
 class dagman_recovering(Trigger):
     """The schedd has started a DAGMan for the second time."""
 

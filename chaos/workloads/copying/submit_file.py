@@ -203,7 +203,8 @@ class Description:
                     live = {"process": self._proc, "procid": self._proc, "step": step, "node": rank}
                     live |= {"row": index, "itemindex": index}
                     submit.update({key: str(value) for key, value in live.items() if key not in own}, **row)
-                    yield job
+                    if _MARK not in row.values():
+                        yield job
                 self._proc += 1
 
     @staticmethod
@@ -227,7 +228,9 @@ class Description:
                     needs.miss(source, self._base, f"{statement}: queue")
                     return [], listed
                 listed, names = needs.text(source, self._base), [source]
-                clean.writelines(f"{line}\n" for line in listed.text.split("\n") if line.strip())
+                # The bindings refuse a blank line, which is a job for condor_submit.
+                lines = listed.text.removesuffix("\n").split("\n") if listed.text else []
+                clean.writelines(f"{line.strip() or _MARK}\n" for line in lines)
                 clean.flush()
                 submit.setQArgs(items.string[: items.start("source")] + clean.name)
             try:
@@ -239,6 +242,8 @@ class Description:
             names = [n for n in matched if needs.folder(n, self._base) or needs.take(n, self._base)]
             arguments = statement.text
         self._point(submit, statement, arguments, names)
-        if ":" in (bounds := items["slice"] or ""):  # the bindings leave that to the schedd
-            rows = rows[slice(*(int(bound) if bound.strip() else None for bound in bounds.split(":")[:3]))]
+        if items["slice"]:  # the bindings leave that to the schedd
+            bounds = [int(bound) if bound.strip() else None for bound in items["slice"].split(":")]
+            start, stop, stride = [*bounds, None, None][:3]
+            rows = rows[start : stop : stride or None]
         return rows, listed
