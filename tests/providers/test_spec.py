@@ -37,7 +37,7 @@ def test_the_command_line_wins(tmp_path):
         codecs.BOM_UTF8 + POOL.encode(),
         POOL.replace("\n", "\r\n").encode(),
         POOL.replace("\n", "\r\n").encode("utf-16"),
-        POOL.encode("utf-16-be"),
+        codecs.BOM_UTF16_BE + POOL.encode("utf-16-be"),
         POOL.encode("cp1252"),
     ],
     ids=["bom", "crlf", "notepad", "utf-16-be", "ansi"],

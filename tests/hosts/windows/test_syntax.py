@@ -40,7 +40,8 @@ Add AddSeconds Close Combine ConnectAsync ContainsKey Crash Create CreateDirecto
 Flush FromBase64String GetBaseException GetBytes GetCurrentProcess GetDirectoryName GetFileSystemEntries
 GetFileSystemInfos GetString GetSubKeyNames GetUnresolvedProviderPathFromPSPath Holders Identity Kill
 Matches Min Move NewGuid Open OpenRead PadRight Parse Read ReadAllText ReadBytes ReadLine ReadToEndAsync
-Replace Resume SetLength Split Start StartNew Substring Suspend ToBase64String ToLowerInvariant ToString
+Replace Resume SetLength Split Start StartNew StartsWith Substring Suspend ToBase64String
+ToLowerInvariant ToString
 ToUniversalTime ToUnixTimeMilliseconds TransformBlock TransformFinalBlock Trim TrimEnd Wait WaitForExit
 Write WriteAllBytes WriteAllText WriteLine
 """
