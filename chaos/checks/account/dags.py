@@ -51,7 +51,7 @@ def dagman_logs(logs: RunLogs, submission: Submission) -> dict[int, DagmanLog]:
     for name in logs.dagman_outs(submission):
         dagman = logs.read(name).dagman
         outer = submission.dag and name == submission.dag.dagman_out
-        found[submission.cluster if outer else int((dagman.job or "0").partition(".")[0])] = dagman
+        found[submission.cluster if outer else int((logs.dagman_job(name) or "0").partition(".")[0])] = dagman
     return found
 
 

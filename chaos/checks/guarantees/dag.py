@@ -35,7 +35,7 @@ def _dag(account: Account, submission: Submission, dag: DagRecord) -> Iterator[F
     jobs = {job.name: job for job in account.jobs_of(submission)}
     for name in run.dagman_outs(submission):
         log = run.read(name)
-        job = log.dagman.job or f"{submission.cluster}.0"
+        job = run.dagman_job(name) or f"{submission.cluster}.0"
         if log.unread or not log.dagman.seen:
             why = f"can't be read ({log.unread})" if log.unread else "shows no run of DAGMan"
             yield codes.NO_DAGMAN_OUT(f"{name} {why}.")
@@ -45,7 +45,7 @@ def _dag(account: Account, submission: Submission, dag: DagRecord) -> Iterator[F
                 log.dagman, jobs.get(f"{own}.0"), [node for node in nodes if node.dagman == own], nodes
             )
         else:
-            yield from _unended(run, submission, log.dagman, _disturbed(run, jobs, job))
+            yield from _unended(run, submission, job, log.dagman, _disturbed(run, jobs, job))
     dagmans = dagman_logs(run, submission)
     told = {cluster for dagman in dagmans.values() for cluster in dagman.clusters}
     for inner in sorted({node.dagman for node in nodes if node.dagman > submission.cluster}):
@@ -102,8 +102,9 @@ def _ended(dagman: DagmanLog, job: Job | None, own: list[DagNode], nodes: list[D
             yield codes.DAGMAN_DISAGREES(summary, job=job.name, proofs=proofs)
 
 
-def _unended(run: RunLogs, submission: Submission, dagman: DagmanLog, disturbed: bool) -> Iterator[Finding]:
-    job = dagman.job or f"{submission.cluster}.0"
+def _unended(
+    run: RunLogs, submission: Submission, job: str, dagman: DagmanLog, disturbed: bool
+) -> Iterator[Finding]:
     ledgers = [run.read(name).ledger for name in run.event_logs(submission)]
     if not run.queued(job) and (gone := run.gone(submission, job, None)):
         if not disturbed:

@@ -113,6 +113,14 @@ class RunLogs:
         nested = self._find(self.evidence.folder / submission.folder, "*.dagman.out")
         return list(dict.fromkeys([submission.dag.dagman_out, *nested]))
 
+    def dagman_job(self, dagman_out: str) -> str | None:
+        """The job that last wrote this file. 25 doesn't say, but the job's own event log lies beside it."""
+        if job := self.read(dagman_out).dagman.job:
+            return job
+        beside = dagman_out.removesuffix(".out") + ".log"
+        jobs = self.read(beside).ledger.jobs.values() if (self.evidence.folder / beside).is_file() else ()
+        return max(jobs, key=lambda job: job.ids).id if jobs else None
+
     def dagman_logs(self) -> list[Log]:
         return [self.read(name) for one in self.evidence.case.submissions for name in self.dagman_outs(one)]
 
