@@ -23,7 +23,7 @@ nightly: .venv/installed
 test: tools
 	$(PYTEST) -m 'not matrix' $(ARGS)
 
-test-all: MORE_PACKAGES := podman crun netavark
+test-all: MORE_PACKAGES := podman netavark
 test-all: tools
 	$(PYTEST) $(ARGS)
 

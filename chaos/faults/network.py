@@ -17,6 +17,7 @@ from chaos.hosts.base import Undo
 from chaos.model.errors import InputError
 from chaos.model.excuses import Effect, Excuse
 from chaos.model.traits import Trait
+from chaos.pool.capabilities import Capability
 from chaos.scenario.changes import PoolChange
 from chaos.scenario.nodes import Selector
 
@@ -64,6 +65,8 @@ class _NetworkFault(Fault):
 
 @dataclass(frozen=True)
 class _FirewallFault(_NetworkFault):
+    needs: ClassVar[tuple[Capability, ...]] = (Capability.FIREWALL,)
+
     @abstractmethod
     def _rules(self, chain: str, match: str) -> str:
         """The rules of the `input` or `output` chain, for packets that `match`."""
@@ -153,6 +156,7 @@ class LimitBandwidth(_NetworkFault):
     """Limits what the node sends to `kbit` kilobits a second. The case runs on a real clock."""
 
     kind: ClassVar[str] = "limit_bandwidth"
+    needs: ClassVar[tuple[Capability, ...]] = (Capability.SHAPING,)
     kbit: int = 256
 
     def __post_init__(self) -> None:

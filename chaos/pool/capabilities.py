@@ -1,4 +1,4 @@
-"""What a provider can do to a node from outside. A fault asks for these, and never for a provider."""
+"""What a provider can do to a node, or equips it for. A fault asks for these, never for a provider."""
 
 from enum import StrEnum
 
@@ -10,6 +10,10 @@ class Capability(StrEnum):
     """Shut it down in good order, and switch it on again."""
     PAUSE = "pause"
     """Freeze it, and let it go on."""
+    FIREWALL = "firewall"
+    """Filter its packets with nftables."""
+    SHAPING = "shaping"
+    """Slow its packets with tc."""
     REPLACE = "replace"
     """Make it anew with another version of HTCondor."""
 

@@ -12,10 +12,13 @@ from chaos.model.paths import user_path
 from chaos.model.shipped import builtin_pools
 from chaos.model.text import read_text
 from chaos.pool.tables import POOL_FORMAT, BaseSpec, Shape
-from chaos.providers.docker.spec import DockerSpec
+from chaos.providers.docker.spec import DISTROS, PACKAGE_FILES, DockerSpec
 from chaos.providers.existing.spec import LOCAL_FILES, MOST_HOSTS, SECRETS, Allow, HostSpec, Join, mistakes
 
-_PACKAGE = re.compile(r"[a-z0-9][a-z0-9+.-]*(=[\w.+:~-]+)?")
+_PACKAGE = re.compile(r"[A-Za-z0-9][\w+.-]*(=[\w.+:~-]+)?", re.ASCII)
+_RELEASE_KEYS = ("version", "os")
+"""They belong to [docker], and may also stand before the first table."""
+_EXCLUSIVE = (("debian", "image"), ("debian", "os"), ("image", "os"), ("image", "version"))
 
 
 class PoolSpec(BaseSpec):
@@ -66,7 +69,7 @@ def _keys_at(location: tuple[int | str, ...]) -> list[str]:
         while not hasattr(shapes[0], "model_fields"):
             shapes = [*shapes[1:], *get_args(shapes[0])]
         model = shapes[0]
-    return [*model.model_fields, *(["extends"] if model is PoolSpec else [])]
+    return [*model.model_fields, *(["extends", *_RELEASE_KEYS] if model is PoolSpec else [])]
 
 
 def _validate(data: dict[str, Any], source: object) -> PoolSpec:
@@ -107,10 +110,12 @@ def _anchor(data: dict[str, Any], path: Path) -> None:
             secret["file"] = str(user_path(secret["file"], path.parent, f"{path}: hosts: file: ").resolve())
     packages = data.get("docker", {}).get("packages", [])
     for index, name in enumerate(packages):
-        if name.endswith(".deb"):
+        if name.endswith(PACKAGE_FILES):
             packages[index] = existing("docker.packages", name, folder=False)
         elif not _PACKAGE.fullmatch(name):
-            raise InputError(f"{path}: docker.packages: {name!r} is neither a package name nor a .deb file.")
+            raise InputError(
+                f"{path}: docker.packages: {name!r} is neither a package name nor a .deb file or .rpm."
+            )
 
 
 def _inherit(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
@@ -123,9 +128,20 @@ def _inherit(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
         # What suited the parent's containers can't be done to machines.
         for key in {"clock", *(() if "join" in merged else ("timers",))} - child.keys():
             merged.pop(key, None)
-    if "debian" in child.get("docker", {}):
-        merged["docker"].pop("image", None)
+    own = child.get("docker", {}).keys()
+    for key in (key for pair in _EXCLUSIVE for key in pair if key not in own and own & set(pair)):
+        merged["docker"].pop(key, None)
+    if own & set(_RELEASE_KEYS) and "description" not in child:
+        merged.pop("description", None)
     return merged
+
+
+def _gather_release(data: dict[str, Any], path: Path) -> None:
+    for key in (key for key in _RELEASE_KEYS if key in data):
+        if isinstance(table := data.setdefault("docker", {}), dict):
+            if key in table:
+                raise InputError(f"{path}: has both '{key}' and 'docker.{key}'. Keep one.")
+            table[key] = data.pop(key)
 
 
 def _read(path: Path, descendants: tuple[Path, ...]) -> dict[str, Any]:
@@ -133,10 +149,11 @@ def _read(path: Path, descendants: tuple[Path, ...]) -> dict[str, Any]:
         raise InputError(f"{path}: extends: these files extend each other in a circle. Break it.")
     data = _parse(path)
     parent = data.pop("extends", None)
+    _gather_release(data, path)
     _validate(data, path)
     _anchor(data, path)
-    if {"debian", "image"} <= data.get("docker", {}).keys():
-        raise InputError(f"{path}: docker: has both 'debian' and 'image'. Keep one.")
+    for one, other in (pair for pair in _EXCLUSIVE if set(pair) <= data.get("docker", {}).keys()):
+        raise InputError(f"{path}: docker: has both '{one}' and '{other}'. Keep one.")
     data.setdefault("name", path.stem)
     if parent is None:
         return data
@@ -154,6 +171,8 @@ def _for_hosts(data: dict[str, Any], source: object) -> dict[str, Any]:
     for key in ("timers", "config", "config_dirs"):
         if data.get(key) not in (None, "stock", {}):
             raise InputError(f"{source}: {key}: an existing pool keeps its own configuration. Leave it out.")
+    for key in (key for key in _RELEASE_KEYS if key in data.get("docker", {})):
+        raise InputError(f"{source}: {key}: existing machines keep what they have installed. Leave it out.")
     return data | {"timers": "stock"}
 
 
@@ -164,6 +183,11 @@ def load_pool(name: str, *, clock: int | None = None, timers: str | None = None)
     spec = _validate(data, path)
     if spec.docker.image and spec.docker.packages:
         raise InputError(f"{path}: docker.packages can't be added to docker.image. Put them in the image.")
+    kind = ".rpm" if DISTROS.get(spec.docker.os or "", "").startswith("el") else ".deb"
+    for name in (n for n in spec.docker.packages if n.endswith(PACKAGE_FILES) and not n.endswith(kind)):
+        raise InputError(
+            f"{path}: docker.packages: {Path(name).name} doesn't suit the os. Name a {kind} file."
+        )
     for mistake in mistakes(spec.hosts, spec.allow, spec.join):
         raise InputError(f"{path}: {mistake}")
     overrides = {key: value for key, value in (("clock", clock), ("timers", timers)) if value is not None}

@@ -80,10 +80,6 @@ class _ExecChannel:
         except OSError as error:
             raise Unknown(f"the container took no input: {error}") from None
 
-    def end_input(self) -> None:
-        with contextlib.suppress(OSError):
-            self._socket.shutdown(socket.SHUT_WR)
-
     def receive(self, *, timeout: float) -> bytes:
         deadline = time.monotonic() + timeout
         while not (output := self._unpack()):
@@ -135,8 +131,11 @@ class DockerTransport:
         self.container = container
 
     def open(self, argv: Sequence[str], *, timeout: float, user: str | None = None) -> _ExecChannel:
+        return self._exec('exec "$@"', argv, timeout, user)
+
+    def _exec(self, start: str, argv: Sequence[str], timeout: float, user: str | None) -> _ExecChannel:
         # Output that arrives with the HTTP headers is lost, so the command waits for a line from us.
-        held = ["/bin/sh", "-c", 'read -r _ && exec "$@"', "sh", *argv]
+        held = ["/bin/sh", "-c", f"read -r _ && {start}", "sh", *argv]
         client = engine()
         try:
             exec_id = client.exec_create(self.container, held, stdin=True, user=user or "root")["Id"]
@@ -150,12 +149,13 @@ class DockerTransport:
         self, argv: Sequence[str], *, timeout: float, stdin: bytes = b"", user: str | None = None
     ) -> Result:
         deadline = time.monotonic() + timeout
-        channel = self.open(argv, timeout=timeout, user=user)
+        # The input's end is counted, since TLS and some proxies take a half-closed socket for a closed one.
+        start = f'head -c {len(stdin)} | "$@"' if stdin else 'exec "$@" </dev/null'
+        channel = self._exec(start, argv, timeout, user)
         output = bytearray()
         try:
             if stdin:
                 channel.send(stdin, timeout=timeout)
-            channel.end_input()
             while data := channel.receive(timeout=deadline - time.monotonic()):
                 output += data
             status = Retrying(

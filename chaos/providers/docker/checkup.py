@@ -7,13 +7,17 @@ from collections.abc import Iterator
 from chaos.model.errors import InputError
 from chaos.pool.provider import Line
 from chaos.providers.docker import build, labels, machine
-from chaos.providers.docker.spec import DockerSpec
+from chaos.providers.docker.official import base_name
+from chaos.providers.docker.spec import DISTROS, DockerSpec
 from chaos.transports.docker import endpoint, engine
 
 _LEAST_FREE_GIB = 2
 
 
 def _image(spec: DockerSpec) -> Line:
+    if spec.os in DISTROS:
+        base = base_name(spec)
+        return True, f"image {base} {'is there' if build.exists(base) else 'will be pulled'}"
     image = spec.image or build.image_name(spec)
     if build.exists(image):
         return True, f"image {image} is there"
@@ -35,7 +39,8 @@ def check_engine(spec: DockerSpec) -> Iterator[Line]:
         yield False, str(error)
         return
     size = f"{info['OSType']}, {info['NCPU']} cores, {info['MemTotal'] / 2**30:.0f} GiB"
-    yield info["OSType"] == "linux", f"Docker {info['ServerVersion']} at {endpoint(engine())}: {size}"
+    name = "Podman" if machine.is_podman() else "Docker"
+    yield info["OSType"] == "linux", f"{name} {info['ServerVersion']} at {endpoint(engine())}: {size}"
     yield _image(spec)
     for found in labels.labelled():
         if found.abandoned:

@@ -1,17 +1,20 @@
 """The image that a pool's nodes start from, ours or the user's, and whether it is fit for that."""
 
 import contextlib
+import re
 import secrets
-import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 from chaos.model.errors import InputError, PoolError
+from chaos.pool.capabilities import Capability
 from chaos.pool.settings import OWN_FOLDER
-from chaos.providers.docker import build, labels
+from chaos.providers.docker import build, labels, machine
 from chaos.providers.docker.archive import get_file, put_files
+from chaos.providers.docker.image_config import neutral_files
 from chaos.providers.docker.machine import Progress
-from chaos.providers.docker.spec import DockerSpec
+from chaos.providers.docker.official import ensure_official
+from chaos.providers.docker.spec import DISTROS, DockerSpec
 from chaos.transports.docker import ENGINE_ERRORS, DockerTransport, engine, explain
 
 _LIBRARY = "/usr/local/lib/libchaosclock.so"
@@ -23,6 +26,7 @@ _REQUIREMENTS = {
     "python3 with HTCondor's bindings": f"python3 -I -c '{_FIND_BINDINGS}'",
     "xargs, sed and install": "command -v xargs && command -v sed && command -v install",
 }
+_TOOLS = {Capability.FIREWALL: ("nft",), Capability.SHAPING: ("ip", "tc")}
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,9 @@ class Image:
     name: str
     clock_library: bytes | None = None
     """To be added to each node, where the image has none."""
+    files: Mapping[str, bytes] = field(default_factory=dict, compare=False)
+    """To be put in place of its own."""
+    withheld: Mapping[Capability, str] = field(default_factory=dict, compare=False)
 
     @contextlib.contextmanager
     def idle(self) -> Iterator[DockerTransport]:
@@ -59,44 +66,86 @@ def idle_container(image: str) -> Iterator[str]:
             entrypoint=["sleep", "infinity"],
             user="root",
             labels=labels.labels_for(tag, ""),
-            host_config=client.create_host_config(network_mode="none"),
+            host_config=client.create_host_config(network_mode="none", ulimits=machine.limits()),
         )["Id"]
     finally:
         labels.remove(tag)
 
 
-def _examine(name: str, clock: int, progress: Progress) -> Image:
-    image = Image(name)
-    with idle_container(name) as container:
-        engine().start(container)
-        shell = DockerTransport(name, container)
-        for what, test in _REQUIREMENTS.items():
-            if shell.run(["sh", "-c", test], timeout=60).status != 0:
-                raise InputError(
-                    f"docker.image: {name} lacks {what}. docs/pools.md says what an image needs."
-                )
-        if clock > 1:
-            with idle_container(build.ensure_image(DockerSpec(), progress)) as ours:
-                image = Image(name, get_file(ours, _LIBRARY))
-            day_ago = int(time.time()) - 86400
-            put_files(container, image.clock_files(day_ago, 10))
-            told = shell.run(["python3", "-I", "-c", "import time; print(int(time.time()))"], timeout=60)
-            if told.stderr or not told.text.strip().isdigit() or int(told.text) < day_ago + 5 * 86400:
-                raise InputError(
-                    f"docker.image: the accelerated clock doesn't load in {name}; it needs a 64-bit glibc. "
-                    "Set clock = 1 in the pool file, or pass --clock 1."
-                )
+def _start(name: str, container: str) -> DockerTransport:
+    engine().start(container)
+    shell = DockerTransport(name, container)
+    # HTCondor spends a minute looking for its own name otherwise.
+    shell.run(["sh", "-c", 'echo "127.0.0.1 $(cat /etc/hostname)" >>/etc/hosts'], timeout=60)
+    return shell
+
+
+def _require_release(shell: DockerTransport, spec: DockerSpec, progress: Progress) -> None:
+    told = shell.run(["condor_version"], timeout=120).check(shell.name, "condor_version").text
+    release = found[1] if (found := re.search(r"CondorVersion: (\d+\.\d+\.\d+)", told)) else None
+    if not (release and spec.accepts(release)):
+        raise InputError(
+            f"docker.version: {shell.name} has HTCondor {release or 'of no known release'}, and not "
+            f"{spec.version}. Check where it came from, and remove it with: docker rmi {shell.name}"
+        )
+    system = shell.run(["sh", "-c", '. /etc/os-release; echo "$PRETTY_NAME"'], timeout=60).text.strip()
+    progress(f"{shell.name} has HTCondor {release} on {system}.")
+
+
+def _missing_tools(shell: DockerTransport) -> dict[Capability, str]:
+    def lacks(tool: str) -> bool:
+        return (
+            shell.run(["sh", "-c", f"PATH=$PATH:/usr/sbin:/sbin command -v {tool}"], timeout=60).status != 0
+        )
+
+    missing = {capability: " and ".join(filter(lacks, tools)) for capability, tools in _TOOLS.items()}
+    return {one: f"{tools}, which the image {shell.name} lacks" for one, tools in missing.items() if tools}
+
+
+def _with_clock(image: Image, shell: DockerTransport, key: str, progress: Progress) -> Image:
+    with idle_container(build.ensure_image(DockerSpec(), progress)) as ours:
+        image = replace(image, clock_library=get_file(ours, _LIBRARY))
+    tell = ["python3", "-I", "-c", "import time; print(int(time.time()))"]
+    day_ago = int(shell.run(tell, timeout=60).check(image.name, "python3").text) - 86400
+    put_files(shell.container, image.clock_files(day_ago, 10))
+    told = shell.run(tell, timeout=60)
+    if told.stderr or not told.text.strip().isdigit() or int(told.text) < day_ago + 5 * 86400:
+        raise InputError(
+            f"{key}: the accelerated clock doesn't load in {image.name}; it needs a 64-bit glibc. "
+            "Set clock = 1 in the pool file, or pass --clock 1."
+        )
     return image
 
 
+def _examine(name: str, spec: DockerSpec, clock: int, key: str, progress: Progress) -> Image:
+    """One that the harness didn't build from its own recipe."""
+    with idle_container(name) as container:
+        shell = _start(name, container)
+        for what, test in _REQUIREMENTS.items():
+            if shell.run(["sh", "-c", test], timeout=60).status != 0:
+                raise InputError(f"{key}: {name} lacks {what}. docs/pools.md says what an image needs.")
+        if not spec.image:
+            _require_release(shell, spec, progress)
+        files, dropped = neutral_files(shell)
+        if dropped:
+            progress(f"Left out of the configuration in {name}: {', '.join(dropped)}.")
+        image = Image(name, None, files, _missing_tools(shell))
+        return _with_clock(image, shell, key, progress) if clock > 1 else image
+
+
 def node_image(spec: DockerSpec, clock: int, progress: Progress) -> Image:
-    if spec.image is None:
-        return Image(build.ensure_image(spec, progress))
-    if not build.exists(spec.image):
-        raise InputError(
-            f"docker.image: Docker has no image {spec.image}. Get it with: docker pull {spec.image}"
-        )
+    key = "docker.image" if spec.image else "docker.os" if spec.os in DISTROS else "docker.version"
+    if spec.image and not build.exists(spec.image):
+        raise InputError(f"{key}: Docker has no image {spec.image}. Get it with: docker pull {spec.image}")
+    name = spec.image or "its image"
     try:
-        return _examine(spec.image, clock, progress)
+        if spec.image or spec.os in DISTROS:
+            name = spec.image or ensure_official(spec, progress)
+            return _examine(name, spec, clock, key, progress)
+        name = build.ensure_image(spec, progress)
+        if spec.version:
+            with idle_container(name) as container:
+                _require_release(_start(name, container), spec, progress)
+        return Image(name)
     except (*ENGINE_ERRORS, PoolError) as error:
-        raise InputError(f"docker.image: {spec.image} can't be run as a node: {explain(error)}") from None
+        raise InputError(f"{key}: {name} can't be run as a node: {explain(error)}") from None

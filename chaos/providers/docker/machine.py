@@ -2,10 +2,12 @@
 
 import os
 import platform
+import resource
 import shutil
 import subprocess
 import sys
 
+from docker.types import Ulimit
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from chaos.model.errors import InputError
@@ -13,6 +15,8 @@ from chaos.pool.provider import Progress as Progress
 from chaos.transports.docker import NoEngine, engine
 
 MIRROR_VARIABLE = "CHAOS_DEBIAN_MIRROR"
+_MOST_PROCESSES = 32768
+"""The least pid_max in use, to which Podman lowers its own limit."""
 
 
 def can_install() -> bool:
@@ -60,6 +64,25 @@ def _start_engine(progress: Progress) -> None:
     subprocess.run(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True, check=False)
     retry = retry_if_exception_type(NoEngine)
     Retrying(retry=retry, stop=stop_after_delay(60), wait=wait_fixed(0.5), reraise=True)(engine)
+
+
+def is_podman() -> bool:
+    return any("Podman" in part["Name"] for part in engine().version().get("Components", ()))
+
+
+def limits() -> list[Ulimit]:
+    """For every container. Podman's own default for processes is more than a confined engine may grant."""
+    wanted = {"nofile": 8192, "core": 0}
+    if is_podman():
+        most = resource.getrlimit(resource.RLIMIT_NPROC)[1]
+        wanted["nproc"] = _MOST_PROCESSES if most == resource.RLIM_INFINITY else min(most, _MOST_PROCESSES)
+    return [Ulimit(name=name, soft=value, hard=value) for name, value in wanted.items()]
+
+
+def small_disk(megabytes: int) -> dict[str, str]:
+    """A volume's options. Podman 4.3 takes `size` for a quota on its own disk."""
+    size = f"nr_blocks={(megabytes << 20) // resource.getpagesize()}" if is_podman() else f"size={megabytes}m"
+    return {"type": "tmpfs", "device": "tmpfs", "o": size}
 
 
 def _output(*command: str) -> list[str]:

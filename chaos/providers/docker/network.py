@@ -13,8 +13,13 @@ from chaos.transports.docker import engine
 _SUBNETS = list(IPv4Network("10.213.0.0/16").subnets(new_prefix=24))
 
 
+def _is_taken(error: BaseException) -> bool:
+    """In Docker's words, or in Podman's."""
+    return isinstance(error, APIError) and any(words in str(error) for words in ("overlap", "already used"))
+
+
 @retry(
-    retry=retry_if_exception(lambda error: isinstance(error, APIError) and "overlap" in str(error)),
+    retry=retry_if_exception(_is_taken),
     stop=stop_after_attempt(50),
     reraise=True,
 )

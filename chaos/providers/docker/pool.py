@@ -4,7 +4,7 @@ import secrets
 import time
 from dataclasses import replace
 
-from docker.types import DriverConfig, LogConfig, Mount, Ulimit
+from docker.types import LogConfig, Mount
 
 from chaos.condor.access_point import AccessPoint
 from chaos.hosts.linux import LinuxHost
@@ -15,7 +15,7 @@ from chaos.pool.clock import PoolClock
 from chaos.pool.live import Node, Pool, each
 from chaos.pool.release import Release
 from chaos.pool.settings import DOMAIN, FOLDERS, OWN_FOLDER, OWNER, NodeSettings, keepalive
-from chaos.providers.docker import labels
+from chaos.providers.docker import labels, machine
 from chaos.providers.docker.archive import put_files
 from chaos.providers.docker.build import FILES
 from chaos.providers.docker.image import Image
@@ -57,7 +57,8 @@ class DockerPool(Pool):
         for place in self._topology:
             container = self._named(place.name)
             host = LinuxHost(DockerTransport(place.name, container))
-            self.nodes.append(Node(place.name, place.roles, host, "", ContainerPower(container)))
+            power = ContainerPower(container)
+            self.nodes.append(Node(place.name, place.roles, host, "", power, withheld=image.withheld))
         submit = self.submit_node.name
         self.access_point = AccessPoint(DockerTransport(submit, self._named(submit)), OWNER, tag)
 
@@ -90,14 +91,7 @@ class DockerPool(Pool):
         return {}
 
     def _mount(self, volume: Volume) -> Mount:
-        limited = {"type": "tmpfs", "device": "tmpfs", "o": f"size={volume.megabytes}m"}
-        return Mount(
-            volume.folder,
-            self._named(volume.name),
-            labels=self._labels,
-            no_copy=True,
-            driver_config=DriverConfig("local", limited) if volume.megabytes else None,
-        )
+        return Mount(volume.folder, self._named(volume.name), no_copy=True)
 
     def _files(self, node: Node, image: Image) -> dict[str, bytes]:
         settings = self._settings[node.roles[0]]
@@ -113,7 +107,12 @@ class DockerPool(Pool):
             f"{OWN_FOLDER}/boot.sh": (FILES / "boot.sh").read_text(),
         }
         files = {path: text.encode() for path, text in texts.items()}
-        return files | image.clock_files(self.clock.epoch, self.clock.rate) | {_KEY_FILE: self._key}
+        return (
+            dict(image.files)
+            | files
+            | image.clock_files(self.clock.epoch, self.clock.rate)
+            | {_KEY_FILE: self._key}
+        )
 
     def start_node(self, node: Node, image: Image) -> None:
         """Make the node's container and boot it, without HTCondor. Its volumes are made or found again."""
@@ -138,7 +137,7 @@ class DockerPool(Pool):
                 sysctls=keepalive(self._spec.timers, self.clock.rate),
                 mounts=[self._mount(volume) for volume in place.volumes],
                 extra_hosts=self._host_names(node),
-                ulimits=[Ulimit(name="nofile", soft=8192, hard=8192), Ulimit(name="core", soft=0, hard=0)],
+                ulimits=machine.limits(),
                 log_config=LogConfig(type="json-file"),
             ),
             networking_config=client.create_networking_config(
@@ -165,9 +164,16 @@ class DockerPool(Pool):
     def replace(self, node: Node, release: Release) -> str | None:
         return replace_container(self, node, release)
 
-    def _hold_small_disks(self) -> None:
+    def _make_volume(self, volume: Volume) -> None:
+        """Podman would make it for a mount too, but without its labels and options."""
+        options = machine.small_disk(volume.megabytes) if volume.megabytes else None
+        engine().create_volume(self._named(volume.name), driver_opts=options, labels=self._labels)
+
+    def _make_volumes(self) -> None:
         """A tmpfs volume is emptied when its last container dies, so one more container mounts them all."""
-        small = {v.name: v for place in self.topology for v in place.volumes if v.megabytes}
+        volumes = {volume.name: volume for place in self.topology for volume in place.volumes}
+        each(self._make_volume, volumes.values())
+        small = {name: volume for name, volume in volumes.items() if volume.megabytes}
         if small:
             mounts = [self._mount(replace(volume, folder=f"/mnt/{name}")) for name, volume in small.items()]
             client = engine()
@@ -176,7 +182,9 @@ class DockerPool(Pool):
                 name=self._named("disks"),
                 entrypoint=["sleep", "infinity"],
                 labels=self._labels,
-                host_config=client.create_host_config(network_mode="none", mounts=mounts),
+                host_config=client.create_host_config(
+                    network_mode="none", mounts=mounts, ulimits=machine.limits()
+                ),
             )
             client.start(holder["Id"])
 
@@ -201,10 +209,12 @@ class DockerPool(Pool):
         self.clock.epoch = int(time.time())
         try:
             self._make_networks()
-            self._hold_small_disks()
+            self._make_volumes()
             each(start, self.nodes)
         except ENGINE_ERRORS as error:
             raise PoolError(f"Docker couldn't start the pool: {explain(error)}") from None
+        # A remote engine, or one in a virtual machine, has a clock of its own.
+        self.clock.align(self.clock.now(), manager.host.ask("now"))
         # A daemon whose first report finds no collector stays unknown until its next one.
         forming.await_daemon(manager, "COLLECTOR")
         others = [node for node in self.nodes if node is not manager]

@@ -35,6 +35,7 @@ def replace_container(pool: "DockerPool", node: Node, release: Release) -> str |
         if refusal.status == 0:
             raise
         return " ".join((refusal.stderr + refusal.stdout).decode().split())[:400]
+    node.withheld = release.image.withheld
     node.host.write(_LAG_SAMPLES, lag_samples or b"")
     # A package upgrade keeps the account. Two images of the user's own may number it differently.
     if _condor_uid(node) != old_uid:
