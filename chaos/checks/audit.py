@@ -161,7 +161,8 @@ class _View:
     def abandoned(self) -> set[Belonging]:
         """Windows loads a profile before the job starts, so a busy slot excuses its account too."""
         active = {ad["Name"].partition("@")[0].lower() for ad in self.slots if ad.get("JobId")}
-        return {
+        beside_a_job = {item for item in self.state.belongings or () if item.unused}
+        return beside_a_job | {
             item
             for item in self.state.belongings or ()
             if (self.node.os == "windows" or self.dedicated(item.account))
@@ -203,6 +204,10 @@ def _lasting(node: NodeRecord, views: Sequence[_View]) -> Iterator[Finding]:
         if (item.kind, item.name) in always:
             accounts[item.account].append(item)
     yield from (left_behind(node, account, items) for account, items in sorted(accounts.items()))
+    excused = set(views[-1].state.belongings or ()) - views[-1].abandoned()
+    if node.os == "windows" and (busy := sorted({item.account for item in excused})):
+        summary = f"A job is running as {', '.join(busy)}, so the profile that is loaded there wasn't judged."
+        yield codes.PROFILE_IN_USE(summary, node=node.name)
 
 
 def judge_audit(audit: Audit) -> list[Finding]:

@@ -227,6 +227,8 @@ PROFILE_INHERITED = _error("profiles/profile_inherited", "A job started in an ea
                            "run account's profile whenever a starter dies or the node restarts.", timing=False)
 OLD_PROFILE = _note("profiles/old_profile", "A profile had been abandoned before the case.",
                     PROFILE_ABANDONED.advice)
+PROFILE_IN_USE = _note("profiles/profile_in_use", "A running job's account has a profile loaded.",
+                       "It may be the job's own, or an abandoned one. Audit the node again when the slot is idle.")
 PROFILE_WAS_THERE = _doubt("profiles/profile_was_there", "An old profile would hide one that our jobs left.")
 PROFILE_UNWATCHED = _doubt("profiles/profile_unwatched", "A job's profile wasn't where the probe looks.")
 

@@ -5,15 +5,17 @@ Each call starts a PowerShell, so expect about a second for one.
 """
 
 import base64
+import contextlib
 import hashlib
 import ipaddress
 import json
+import ntpath
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from chaos.hosts import windows_probes, windows_scripts
+from chaos.hosts import windows_probes, windows_profiles, windows_scripts
 from chaos.hosts.base import CALL_SECONDS, Action, Host
 from chaos.hosts.windows_probes import RUN_ACCOUNTS
 from chaos.model.errors import InputError, PoolError, Unsupported
@@ -26,6 +28,8 @@ __all__ = ["RUN_ACCOUNTS", "WindowsHost"]
 T = TypeVar("T")
 _STOP_SECONDS = 120
 _INSTALL_SECONDS = 600
+_OWN_WAITS = {"hold_profile": 20, "release_profile": 20, "start_condor": 40, "restart_condor": 40}
+"""How long these scripts may wait for Windows, on top of what any call is given."""
 _UPLOAD_BYTES = 1 << 20
 _OUR_OWN_PORTS = {22, 5985, 5986}
 
@@ -48,6 +52,10 @@ class WindowsHost(Host):
     def call(self, op: str, args: Mapping[str, Any], *, timeout: float = CALL_SECONDS) -> Any:
         if op == "belongings":
             return self._belongings(self.call("profiles", {}, timeout=timeout), args["accounts"])
+        if op == "remove_profiles":
+            return windows_profiles.remove_of_run(self, args["tag"])
+        if op == "remove_profile":
+            return windows_profiles.remove_of_account(self, args["account"])
         if op == "batch":
             steps = [self._step(step["op"], step["args"]) for step in args["steps"]]
             return windows_scripts.perform(self.transport, steps, timeout)
@@ -62,7 +70,7 @@ class WindowsHost(Host):
     def _meaning(self, answer: windows_scripts.Answer) -> Any:
         op, values = answer["op"], windows_scripts.values_of(self.name, answer)
         match op:
-            case "scratch" | "list_files" | "holders":
+            case "scratch" | "list_files" | "holders" | "delete_profile":
                 return values
             case "processes":
                 return windows_probes.processes(self.name, values)
@@ -75,7 +83,8 @@ class WindowsHost(Host):
         return values[0] if values else None
 
     def perform(self, action: Action) -> Any:
-        return self.call(action.op, action.args, timeout=CALL_SECONDS + action.args.get("seconds", 0))
+        waits = action.args.get("seconds", 0) + _OWN_WAITS.get(action.op, 0)
+        return self.call(action.op, action.args, timeout=CALL_SECONDS + waits)
 
     def close(self) -> None:
         self.transport.close()
@@ -146,12 +155,31 @@ class WindowsHost(Host):
     def unblock_ports(self, name: str) -> Action:
         return Action("unblock_ports", {"name": name})
 
+    def admit_pool(self, name: str) -> Action:
+        """Lets the shared port daemon accept connections, which HTCondor's own firewall rules leave out.
+
+        `unblock_ports` undoes it.
+        """
+        program = self.facts().config.get("SHARED_PORT")
+        if not program:
+            raise PoolError(f"{self.name}: its configuration has no SHARED_PORT. Check its installation.")
+        program = ntpath.normpath(program if program.lower().endswith(".exe") else f"{program}.exe")
+        return Action("admit", {"name": name, "program": program})
+
+    def login(self) -> str:
+        """The account's name as HTCondor sees it, whatever the transport was told."""
+        return str(self.ask("login"))
+
     def can_connect(self, address: str, port: int = 9618, seconds: float = 3) -> bool:
         return bool(self.ask("can_connect", address=_ip(address), port=port, seconds=seconds))
 
     def reboot(self) -> Action:
         """It begins 5 s later. The service starts about 2 minutes after boot, or with `start_condor`."""
         return Action("reboot", {})
+
+    def shut_down(self) -> Action:
+        """It begins 5 s later."""
+        return Action("shut_down", {})
 
     def boot_time(self) -> float:
         """Moves a little when the clock is set, so take only a step of several seconds for a reboot."""
@@ -166,11 +194,11 @@ class WindowsHost(Host):
 
     def remove_profile(self, account: str) -> Action:
         """Cleans up after an experiment. Refused for a loaded profile, and for any but a run account."""
-        return Action("remove_profile", {"account": account, "run_accounts": f"^({RUN_ACCOUNTS})$"})
+        return Action("remove_profile", {"account": account})
 
     def remove_profiles(self, tag: str) -> Action:
-        """Unloads and deletes the profiles that this run's jobs marked, and no others."""
-        return Action("remove_profiles", {"tag": tag, "run_accounts": f"^({RUN_ACCOUNTS})$"})
+        """Unloads and deletes the profiles that this run's jobs have used, and no others."""
+        return Action("remove_profiles", {"tag": tag})
 
     def install(self, msi: Path | str, manager: str, *, folder: str = r"C:\Condor") -> None:
         """Install an execute node from a `Path` here, which is uploaded, or from a `str` path on the node.
@@ -186,7 +214,7 @@ class WindowsHost(Host):
         target = folder.rstrip("\\")
         properties = f'NEWPOOL=N RUNJOBS=A SUBMITJOBS=N POOLHOSTNAME="{manager}" INSTALLDIR="{target}"'
         given = {"msi": path, "sha256": digest, "properties": properties, "seconds": _INSTALL_SECONDS}
-        self.perform(Action("install", given))
+        self.perform(Action("install", {**given, "folder": target}))
 
     def uninstall(self) -> Action:
         """Does nothing to an HTCondor that `install` didn't put there."""
@@ -252,7 +280,9 @@ class WindowsHost(Host):
     def _belongings(self, profiles: Mapping[str, Any], accounts: str) -> list[dict[str, Any]]:
         traces = windows_probes.traces(self.name, profiles, accounts)
         folders = sorted({trace.folder for trace in traces if trace.folder})
-        rows = self.ask("holders", folders=folders) if folders else []
+        rows: list[dict[str, Any]] = []
+        with contextlib.suppress(PoolError):  # a hint, which mustn't cost the profiles that were seen
+            rows = self.call("holders", {"folders": folders}) if folders else []
         # The kernel (pid 4) has every loaded hive open, so any other holder tells more.
         rows.sort(key=lambda row: row["pid"] != 4)
         holders = {row["folder"]: f"{row['name']} (pid {row['pid']})" for row in rows}
@@ -262,6 +292,7 @@ class WindowsHost(Host):
                 "name": trace.name,
                 "account": trace.account,
                 "holder": holders.get(trace.folder),
+                "unused": not trace.in_use,
             }
             for trace in traces
         ]

@@ -1,7 +1,7 @@
 """Interprets what the Windows probes saw. Each must have seen something that is always there."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import Any
@@ -67,6 +67,10 @@ class Trace:
     name: str
     account: str
     folder: str
+    sid: str = ""
+    """Empty for a folder that nothing points to."""
+    in_use: bool = False
+    """It is part of the profile that an account which still exists has loaded."""
 
 
 def traces(node: str, told: Mapping[str, Any], accounts: str) -> list[Trace]:
@@ -81,30 +85,55 @@ def traces(node: str, told: Mapping[str, Any], accounts: str) -> list[Trace]:
         return next((stem for stem in stems if pattern.fullmatch(stem)), None)
 
     keys = [(key["name"], key["name"].removesuffix(".bak"), key["path"]) for key in told["keys"]]
-    places = [(sid, path) for _, sid, path in keys] + [(row["sid"], row["path"]) for row in told["profiles"]]
+    # For each SID, the later the truer: a .bak key is a profile that Windows has given up.
+    places = [
+        *((sid, path) for key, sid, path in keys if key != sid),
+        *((row["sid"], row["path"]) for row in told["profiles"]),
+        *((sid, path) for key, sid, path in keys if key == sid),
+    ]
+    places = [(sid, path) for sid, path in (*_hive_folders(told), *places) if path]
+    live = {row["sid"]: row["name"] for row in told["accounts"]}
     # A deleted account's name survives only in its folder's.
     owners = {sid: account for sid, path in places if (account := named(path))}
-    owners |= {row["sid"]: row["name"] for row in told["accounts"] if pattern.fullmatch(row["name"])}
-    by_path = {path.lower(): owners[sid] for sid, path in places if sid in owners}
+    owners |= {sid: name for sid, name in live.items() if pattern.fullmatch(name)}
+    loaded = live.keys() & {hive.removesuffix("_Classes") for hive in told["hives"]}
     folder_of = dict(places)
+    # A folder that a deleted account's key still names may be its successor's by now.
+    sid_of = {path.lower(): sid for sid, path in sorted(places, key=lambda p: p[0] in live) if sid in owners}
+
+    def trace(kind: str, name: str, sid: str, folder: str) -> Trace:
+        current = sid in loaded and folder.lower() == folder_of.get(sid, "").lower()
+        given_up = kind == "profile_key" and name.endswith(".bak")
+        return Trace(kind, name, owners[sid], folder, sid, current and not given_up)
 
     found = []
     for name in sorted(told["folders"]):
         path = str(PureWindowsPath(told["root"], name))
-        if account := by_path.get(path.lower()) or named(path):
+        if sid := sid_of.get(path.lower()):
+            found.append(trace("folder", path, sid, path))
+        elif account := named(path):
             found.append(Trace("folder", path, account, path))
     for hive in sorted(told["hives"]):
         if (sid := hive.removesuffix("_Classes")) in owners:
-            found.append(Trace("hive", f"HKEY_USERS\\{hive}", owners[sid], folder_of.get(sid, "")))
+            found.append(trace("hive", f"HKEY_USERS\\{hive}", sid, folder_of.get(sid, "")))
     found += [
-        Trace("profile_key", f"ProfileList\\{key}", owners[sid], path)
-        for key, sid, path in keys
-        if sid in owners
+        trace("profile_key", f"ProfileList\\{key}", sid, path) for key, sid, path in keys if sid in owners
     ]
     for row in told["profiles"]:
         if row["sid"] in owners:
-            found.append(Trace("profile", row["path"] or row["sid"], owners[row["sid"]], row["path"]))
+            found.append(trace("profile", row["path"] or row["sid"], row["sid"], row["path"]))
     return found
+
+
+def _hive_folders(told: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """The profile that each loaded hive's file lies in, which is known even if its key has gone."""
+    root = PureWindowsPath(told["root"])
+    below = re.escape("\\".join(root.parts[1:]))
+    for row in told.get("hive_files", ()):
+        hive = re.fullmatch(r"(?i)\\REGISTRY\\USER\\(S-[\d-]+)(?:_Classes)?", row["name"])
+        folder = re.match(rf"(?i)\\Device\\[^\\]+\\{below}\\([^\\]+)\\", row["path"])
+        if hive and folder:
+            yield hive[1], str(root / folder[1])
 
 
 def _require_system(node: str, told: Mapping[str, Any]) -> None:

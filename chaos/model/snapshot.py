@@ -68,6 +68,8 @@ class Belonging:
     account: str
     holder: str | None = None
     """The process that keeps it open, where one was found."""
+    unused: bool = False
+    """Windows: it is no part of the profile that its account has loaded, so no job is using it."""
 
 
 @dataclass(frozen=True)

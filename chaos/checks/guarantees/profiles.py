@@ -52,11 +52,11 @@ def _among(after: Iterable[Belonging], before: Iterable[Belonging], *, wanted: b
 
 
 def _by_account(evidence: Evidence, node: NodeRecord, items: list[Belonging]) -> dict[str, list[Belonging]]:
-    """Without the accounts that other people's jobs run as."""
+    """Without what other people's jobs may be using, or left under an account that ours never had."""
     others = Ownership(evidence).others_accounts(node)
     grouped = defaultdict(list)
     for item in items:
-        if item.account not in others:
+        if item.account not in others or (item.unused and _loaded_by_our_jobs(evidence, node, item.account)):
             grouped[item.account].append(item)
     return grouped
 

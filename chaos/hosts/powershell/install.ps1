@@ -5,5 +5,8 @@ if ($Given.sha256 -and (Get-FileHash -LiteralPath $Given.msi -Algorithm SHA256).
     throw "$($Given.msi) doesn't have the SHA-256 $($Given.sha256)"
 }
 if (-not (Test-Path -LiteralPath $Given.msi)) { throw "$($Given.msi): no such file" }
-Write-Text "$(Get-PrivateFolder '_installer')\ours" $Given.msi
+$before = @{ folder = "$($Given.folder)"; existed = Test-Path -LiteralPath $Given.folder; entries = @() }
+if ($before.existed) { $before.entries = @(Get-Entries $Given.folder | ForEach-Object { "$($_.Name)" }) }
+Write-Text "$(Get-PrivateFolder '_installer')\before.json" (ConvertTo-Json -InputObject $before)
+Write-Text "$StateRoot\_installer\ours" $Given.msi
 Invoke-Installer "/i `"$($Given.msi)`" $($Given.properties)" $Given.seconds

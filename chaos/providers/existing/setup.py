@@ -14,6 +14,13 @@ SETUP = "setup"
 _STOP = Action("stop_condor", {})
 _SHOW_HIVE_FAILURES = "STARTER_DEBUG = $(STARTER_DEBUG) D_FULLDEBUG"
 """At any lower level, a starter doesn't log that it couldn't unload or delete a profile."""
+_WAY_IN = "shared_port"
+
+
+def _right_to_command(login: str) -> list[str]:
+    """The MSI gives it only to Administrator and to whoever ran it. A list can't hold a name with a space."""
+    listable = re.fullmatch(r"[\w.-]+", login, re.ASCII)
+    return [f"ALLOW_ADMINISTRATOR = $(ALLOW_ADMINISTRATOR) {login}@*"] if listable else []
 
 
 def _promise(journal: Journal, remote: Remote, what: str, *actions: Action) -> None:
@@ -36,7 +43,8 @@ def promise_put_back(remote: Remote, journal: Journal) -> None:
     host = remote.host
     if isinstance(host, WindowsHost):
         if host.service_state() is not None:
-            _promise(journal, remote, "config", host.put_back(), host.restart_condor())
+            undo = (host.put_back(), host.unblock_ports(_WAY_IN), host.restart_condor())
+            _promise(journal, remote, "config", *undo)
     elif host.read((files := _linux_files(remote))[0]) is not None:
         _promise(journal, remote, "config", _STOP, *map(host.remove, files), host.start_condor())
 
@@ -58,8 +66,9 @@ def set_up(
             promise("install", host.uninstall())
             host.install(Path(spec.msi) if spec.msi else str(spec.msi_on_host), str(manager))
         as_it_was = host.restart_condor() if state in ("Running", "StartPending") else host.stop_condor()
-        promise("config", host.put_back(), as_it_was)
-        host.configure(f"{_SHOW_HIVE_FAILURES}\n{text}", token)
+        promise("config", host.put_back(), host.unblock_ports(_WAY_IN), as_it_was)
+        host.configure("\n".join([_SHOW_HIVE_FAILURES, text, *_right_to_command(host.login())]), token)
+        host.perform(host.admit_pool(_WAY_IN))
         host.perform(host.restart_condor())
         return
     config_file, token_file = _linux_files(remote)

@@ -31,6 +31,7 @@ _TRACES = """cd /standin
 find C/Users C/Condor/execute C/Condor/tokens.d /etc/condor/config.d -mindepth 1 | sort
 find rules tasks registered loaded -type f
 find C/ProgramData -type f
+ls C/Condor
 cat C/Condor/condor_config.local
 find . -maxdepth 1 -name installed
 ps -eo user:20=,comm= | grep -E '^condor-slot|condor_starter' || true

@@ -112,3 +112,21 @@ def test_audit_passes_a_clean_node_only_if_its_probes_see(machine, audit, damage
     machine.change(processes=[MASTER], **damage)
     machine.plant_profile("alice")
     assert audit() == outcome
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("old", [False, True])
+def test_a_running_job_excuses_only_the_profile_that_it_has_loaded(windows, machine, command, old):
+    starter = {"pid": 4_200_003, "ppid": MASTER["pid"], "name": "condor_starter", "user": "SYSTEM"}
+    job = {"pid": 4_200_004, "ppid": starter["pid"], "name": "solver", "user": "condor-slot1"}
+    machine.change(processes=[MASTER, starter, job])
+    if old:
+        machine.plant_profile("condor-slot1", kinds=["folder"])
+        machine.plant_profile("condor-slot1", rid=7, folder="condor-slot1.STANDIN", deleted=True)
+    machine.plant_profile("condor-slot1", folder="condor-slot1.STANDIN.000")
+    done = command([windows.entry()], "audit", "--json", "--wait", "0")
+    found = {f["code"]: f for f in json.loads(done.stdout)["findings"] if f["check"] == "profiles"}
+    assert (done.returncode, set(found)) == (int(old), {"profile_in_use", *["profile_abandoned"] * old})
+    if old:
+        abandoned = found["profile_abandoned"]
+        assert abandoned["count"] == 5 and ".000" not in abandoned["summary"]

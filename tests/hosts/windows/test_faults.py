@@ -1,6 +1,7 @@
 """The service, the firewall, expiry, reboots and installation, all against synthetic stand-ins."""
 
 import random
+import shutil
 import socket
 
 import pytest
@@ -30,7 +31,7 @@ def test_a_cut_is_confirmed_and_undone(host, machine):
 def test_a_cut_expires_by_itself_even_if_another_step_fails(host, machine):
     host.perform(host.block_ports("cut", ["127.0.0.1"]))
     assert len([*machine.path("rules").iterdir()]) == 4
-    host.expire("cut", [host.remove_profile("alice"), host.unblock_ports("cut")], 0.5)
+    host.expire("cut", [host.remove("C:\\"), host.unblock_ports("cut")], 0.5)
     eventually(lambda: not any(machine.path(rf"{host.state_root}\_tasks").iterdir()))
     assert not [*machine.path("rules").iterdir(), *machine.path("tasks").iterdir()]
 
@@ -97,3 +98,18 @@ def test_an_msi_is_uploaded_installed_and_removed(host, machine, tmp_path):
     assert r"RUNJOBS=A SUBMITJOBS=N POOLHOSTNAME=cm INSTALLDIR=C:\Condor /qn" in machine.journal[-1]
     host.perform(host.uninstall())
     assert host.service_state() is None
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("folder_was_there", [False, True])
+def test_uninstalling_removes_what_the_msi_leaves_and_nothing_older(host, machine, folder_was_there):
+    machine.path("installed").unlink()
+    shutil.rmtree(machine.path(r"C:\Condor"))
+    if folder_was_there:
+        machine.put(r"C:\Condor\notes.txt", "the site's own")
+    machine.put(r"C:\condor.msi", "synthetic")
+    before = sorted(machine.path("C").glob("Condor*/**/*")), machine.path(r"C:\Condor").exists()
+    host.install(r"C:\condor.msi", "cm")
+    for _ in range(2):
+        host.perform(host.uninstall())
+    assert (sorted(machine.path("C").glob("Condor*/**/*")), machine.path(r"C:\Condor").exists()) == before

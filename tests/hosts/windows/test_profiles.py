@@ -1,11 +1,13 @@
 """The profile probe. Every profile here is synthetic."""
 
+import json
+
 import pytest
 
 from chaos.hosts import windows_probes
 from chaos.hosts.windows import RUN_ACCOUNTS
 from chaos.model.errors import PoolError
-from tests.hosts.windows.standin.machine import LOCAL, SYSTEM
+from tests.hosts.windows.standin.machine import LOCAL, SYSTEM, WHOLE
 from tests.hosts.windows.waiting import eventually
 
 
@@ -53,6 +55,7 @@ def probed(**changes):
         "root": r"C:\Users",
         "folders": ["Public"],
         "hives": [SYSTEM],
+        "hive_files": [],
         "keys": [{"name": SYSTEM, "path": ""}],
         "profiles": [{"sid": SYSTEM, "path": ""}],
         "accounts": [{"name": "Administrator", "sid": f"{LOCAL}-500"}],
@@ -67,6 +70,22 @@ def test_a_deleted_account_is_known_by_its_folder():
         ("hive", "condor-run-412"),
         ("profile_key", "condor-run-412"),
     ]
+
+
+@pytest.mark.matrix
+def test_a_hive_with_no_key_and_no_account_is_known_by_its_file(host, machine):
+    sid = machine.plant_profile("condor-run-412", kinds=["hive"], deleted=True)
+    machine.plant_profile("alice", rid=1002, kinds=["hive"], deleted=True)
+    found = [(one.name, one.account) for one in host.belongings(RUN_ACCOUNTS)]
+    assert found == [(rf"HKEY_USERS\{sid}", "condor-run-412")]
+
+
+@pytest.mark.matrix
+def test_a_profile_is_reported_even_if_the_search_for_its_holder_dies(host, machine):
+    machine.plant_profile("condor-slot1", kinds=["folder"])
+    machine.put("overrides.ps1", "function Add-Type { [Environment]::Exit(1) }")
+    seen, failure = host.survey(execute=[], spool=[], accounts=RUN_ACCOUNTS)
+    assert ([one.name for one in seen.belongings or ()], failure) == ([r"C:\Users\condor-slot1"], "")
 
 
 @pytest.mark.parametrize("source", ["folders", "hives", "keys", "profiles", "accounts"])
@@ -124,3 +143,59 @@ def test_only_a_run_accounts_profile_is_ever_removed(host, machine):
         host.perform(host.remove_profile("alice"))
     host.perform(host.remove_profile("condor-slot1"))
     assert {found.account for found in host.belongings("alice|condor-slot1")} == {"alice"}
+
+
+def used_by_a_job(host, machine, tag, folder):
+    record = {"task": "t", "job": "1.0", "profile": rf"C:\Users\{folder}"}
+    machine.put(rf"{host.state_root}\{tag}\attempts\{folder}", json.dumps(record))
+
+
+def left(host):
+    return {found.account for found in host.belongings(f"{RUN_ACCOUNTS}|alice")}
+
+
+def test_every_form_of_our_jobs_profiles_is_removed_and_no_other(host, machine):
+    """DeleteProfile may take the marker and the key, and leave the rest."""
+    ours = {
+        "condor-slot1": {"kinds": WHOLE},
+        "condor-slot2.STANDIN.000": {"kinds": ["folder"]},
+        "condor-slot3": {"kinds": ["backup_key"]},
+        "condor-run-4": {"kinds": WHOLE, "deleted": True},
+        "condor-run-5": {"kinds": ["hive"], "deleted": True},
+        "alice": {},  # any job can write such a record
+    }
+    for rid, (folder, form) in enumerate(ours.items()):
+        machine.plant_profile(folder.split(".")[0], rid=rid, folder=folder, **form)
+        used_by_a_job(host, machine, "t1", folder)
+    for rid, (account, tag) in enumerate(
+        {"condor-slot6": "t1", "condor-slot7": "t2", "condor-slot8": ""}.items()
+    ):
+        machine.plant_profile(account, rid=10 + rid)
+        machine.put(rf"C:\Users\{account}\htcondor-chaos-marker", tag)
+    used_by_a_job(host, machine, "t1", "condor-slot7")
+    host.perform(host.remove_profiles("t1"))
+    assert left(host) == {"alice", "condor-slot7", "condor-slot8"}
+
+
+@pytest.mark.matrix
+def test_a_later_jobs_profile_stays_and_our_folder_beside_it_goes(host, machine):
+    machine.change(processes=[{"pid": 4_200_002, "ppid": 1, "name": "solver", "user": "condor-slot1"}])
+    machine.plant_profile("condor-slot1", kinds=["folder"])
+    machine.plant_profile("condor-slot1", folder="condor-slot1.STANDIN")
+    for folder in ("condor-slot1", "condor-slot1.STANDIN"):
+        used_by_a_job(host, machine, "t1", folder)
+    host.perform(host.remove_profiles("t1"))
+    found = host.belongings(RUN_ACCOUNTS)
+    assert sorted(one.kind for one in found) == sorted(WHOLE)
+    assert [one.name for one in found if one.kind == "folder"] == [r"C:\Users\condor-slot1.STANDIN"]
+
+
+@pytest.mark.matrix
+def test_a_profile_that_cannot_be_removed_is_named_and_goes_once_it_can(host, machine):
+    machine.change(held_hives=[machine.plant_profile("condor-slot1")])
+    machine.put(r"C:\Users\condor-slot1\htcondor-chaos-marker", "t1")
+    with pytest.raises(PoolError, match=r"can't delete C:\\Users\\condor-slot1 .*Access is denied.*heal"):
+        host.perform(host.remove_profiles("t1"))
+    machine.change(held_hives=[])
+    host.perform(host.remove_profiles("t1"))
+    assert left(host) == set()

@@ -38,7 +38,8 @@ NEWER = [
 METHODS = """
 Add AddSeconds Close Combine ConnectAsync ContainsKey Crash Create CreateDirectory Delete Dispose Exists
 Flush FromBase64String GetBaseException GetBytes GetCurrentProcess GetDirectoryName GetFileSystemEntries
-GetFileSystemInfos GetString GetSubKeyNames GetUnresolvedProviderPathFromPSPath Holders Identity Kill
+GetFileSystemInfos GetString GetSubKeyNames GetValue GetValueNames
+GetUnresolvedProviderPathFromPSPath Holders Identity Kill
 Matches Min Move NewGuid Open OpenRead PadRight Parse Read ReadAllText ReadBytes ReadLine ReadToEndAsync
 Replace Resume SetLength Split Start StartNew StartsWith Substring Suspend ToBase64String
 ToLowerInvariant ToString

@@ -36,6 +36,8 @@ public static class ChaosNative
 
     static SafeWaitHandle Open(int id, int access)
     {
+        // Without this privilege, an administrator may not open a process of a run account.
+        System.Diagnostics.Process.EnterDebugMode();
         SafeWaitHandle process = OpenProcess(access, false, id);
         if (process.IsInvalid) throw new Win32Exception();
         return process;
@@ -73,10 +75,15 @@ public static class ChaosNative
         try
         {
             Check(RmRegisterResources(session, files.Length, files, 0, IntPtr.Zero, 0, IntPtr.Zero));
-            var holders = new Holder[64];
-            int needed, reasons, count = holders.Length;
-            int status = RmGetList(session, out needed, ref count, holders, out reasons);
-            if (status != MoreData) Check(status);
+            Holder[] holders;
+            int needed = 0, reasons, count, status;
+            do
+            {
+                // A list that is too short comes back unfilled.
+                holders = new Holder[count = needed + 16];
+                status = RmGetList(session, out needed, ref count, holders, out reasons);
+            } while (status == MoreData);
+            Check(status);
             var ids = new List<int>();
             for (int i = 0; i < count; i++) ids.Add(holders[i].Id);
             return ids.ToArray();

@@ -6,7 +6,7 @@ rules/  tasks/    firewall rules and scheduled tasks
 journal           a line for each thing done to the machine
 hooks/            optional programs that give effects to a real node: service-start, service-stop,
                   service-status (exits 0 if it runs), reboot, firewall (after each change of rules/)
-registered/       on a real node, a file for each account that has a profile
+registered/       on a real node, a file for each account that has a profile, with the name of its folder
 loaded/           and for each whose hive is loaded
 overrides.ps1     optional, loaded after the stand-ins
 """
@@ -22,10 +22,15 @@ COMPUTER = "STANDIN"
 SYSTEM = "S-1-5-18"
 LOCAL = "S-1-5-21-1-2-3"
 _SYSTEM_PROFILE = r"C:\Windows\system32\config\systemprofile"
+_INBOUND = ("Allow", "Inbound")
+WHOLE = ("folder", "hive", "profile_key", "profile")
 
 FRESH = {
     "accounts": {f"{LOCAL}-500": USER},
     "hives": [".DEFAULT", SYSTEM],
+    "hive_files": {},
+    "held_hives": [],  # those that can't be unloaded
+    "login": USER,
     "profile_keys": {SYSTEM: _SYSTEM_PROFILE},
     "profiles": {SYSTEM: _SYSTEM_PROFILE},
     "processes": [],  # planted ones: pid, ppid, name, user, and maybe command, started, stopped
@@ -41,6 +46,7 @@ EXECUTE = C:\Condor\execute
 LOCAL_CONFIG_FILE = C:\Condor\condor_config.local
 LOG = C:\Condor\log
 SEC_TOKEN_SYSTEM_DIRECTORY = C:\Condor\tokens.d
+SHARED_PORT = C:\Condor/bin/condor_shared_port.exe
 SPOOL = C:\Condor\spool
 """.replace("\n", "\r\n")
 
@@ -50,10 +56,14 @@ _WINDOWS_PROGRAMS = {
 exec bin/booted""",
     "booted": """date +%s > booted
 for task in tasks/*.startup; do [ ! -e "$task" ] || echo 0 > "${task%.startup}.due"; done""",
+    # Uninstalling keeps the configuration and the spool.
     "msiexec.exe": """printf '%s\\n' "msiexec $*" >> journal
-if [ "$1" = /i ]; then touch installed; else rm installed; fi""",
+[ "$1" = /i ] || exec rm installed
+mkdir -p C/Condor/spool
+touch installed C/Condor/condor_config C/Condor/condor_config.local""",
 }
-_CONDOR_PROGRAMS = {
+_SYNTHETIC_PROGRAMS = {
+    "reg.exe": 'exec python3 reg.py "$@"',
     "condor_config_val": "cat config",
     "condor_version": "echo '$CondorVersion: 25.14.1 synthetic $'",
 }
@@ -66,9 +76,9 @@ class Machine:
 
     def build(self):
         self.folder.mkdir(parents=True, exist_ok=True)
-        for script in Path(__file__).parent.glob("*.ps1"):
+        for script in (*Path(__file__).parent.glob("*.ps1"), Path(__file__).with_name("reg.py")):
             shutil.copy(script, self.folder)
-        for name, text in (_WINDOWS_PROGRAMS | ({} if self.real_node else _CONDOR_PROGRAMS)).items():
+        for name, text in (_WINDOWS_PROGRAMS | ({} if self.real_node else _SYNTHETIC_PROGRAMS)).items():
             self.put(f"bin/{name}", f'#!/bin/sh\ncd "$STANDIN"\n{text}\n').chmod(0o755)
         self.reset()
         if self.real_node:
@@ -129,16 +139,22 @@ class Machine:
     def journal(self):
         return self.path("journal").read_text().splitlines()
 
-    def plant_profile(
-        self, account, *, rid=1001, folder=None, kinds=("folder", "hive", "profile_key", "profile")
-    ):
+    def admits(self, program):
+        """Whether the firewall lets it accept connections. HTCondor's own rules leave out the shared port."""
+        rules = (json.loads(path.read_text()) for path in self.path("rules").iterdir())
+        ours = [rule.get("Program") for rule in rules if (rule["Action"], rule["Direction"]) == _INBOUND]
+        return program in (r"C:\Condor\bin\condor_master.exe", r"C:\Condor\bin\condor_startd.exe", *ours)
+
+    def plant_profile(self, account, *, rid=1001, folder=None, kinds=WHOLE, deleted=False):
         """Leave the given traces of a profile. `backup_key` is a kind too. Returns the account's SID."""
         sid, path, state = f"{LOCAL}-{rid}", rf"C:\Users\{folder or account}", self.state
-        state["accounts"][sid] = account
+        if not deleted:
+            state["accounts"][sid] = account
         if "folder" in kinds:
             self.put(rf"{path}\NTUSER.DAT", "synthetic")
         if "hive" in kinds:
             state["hives"].append(sid)
+            state["hive_files"][sid] = rf"{path}\NTUSER.DAT"
         for kind, table, key in (
             ("profile_key", "profile_keys", sid),
             ("backup_key", "profile_keys", f"{sid}.bak"),

@@ -5,7 +5,8 @@ foreach ($line in [IO.File]::ReadAllLines('/etc/passwd') -like 'condor-slot*') {
     $sid = "S-1-5-21-1-2-3-$uid"
     $StandInState.accounts[$sid] = $name
     if ([IO.File]::Exists("$StandIn/loaded/$name")) { $StandInState.hives += $sid, "${sid}_Classes" }
-    if ([IO.File]::Exists("$StandIn/registered/$name")) { $StandInState.profiles[$sid] = $StandInState.profile_keys[$sid] = "C:\Users\$name" }
+    try { $folder = [IO.File]::ReadAllText("$StandIn/registered/$name").Trim() } catch { continue }
+    $StandInState.profiles[$sid] = $StandInState.profile_keys[$sid] = "C:\Users\$folder"
 }
 
 function Remove-CimInstance([Parameter(Mandatory)]$InputObject) {

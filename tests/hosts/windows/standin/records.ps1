@@ -21,11 +21,14 @@ function Get-CimInstance([Parameter(Mandatory)][string]$ClassName, [string]$Filt
     }
 }
 
+# DeleteProfile. The state is read afresh, since reg.exe may have changed it.
 function Remove-CimInstance([Parameter(Mandatory)]$InputObject) {
-    $StandInState.profiles.Remove($InputObject.SID)
-    $StandInState.profile_keys.Remove($InputObject.SID)
-    Remove-Item -LiteralPath $InputObject.LocalPath -Recurse -Force
-    [IO.File]::WriteAllText("$StandIn/machine.json", (ConvertTo-Json $StandInState -Depth 8))
+    $state = ConvertFrom-Json -AsHashtable ([IO.File]::ReadAllText("$StandIn/machine.json"))
+    if ($InputObject.SID -in $state.hives) { throw 'The process cannot access the file' }
+    $state.profiles.Remove($InputObject.SID)
+    $state.profile_keys.Remove($InputObject.SID)
+    Remove-Item -LiteralPath $InputObject.LocalPath -Recurse -Force -ErrorAction Ignore
+    [IO.File]::WriteAllText("$StandIn/machine.json", (ConvertTo-Json $state -Depth 8))
 }
 
 function Get-StandInKey([string]$Path) {
@@ -34,12 +37,19 @@ function Get-StandInKey([string]$Path) {
         $list                  = @{ ProfilesDirectory = 'C:\Users'; Children = @($StandInState.profile_keys.Keys) }
         'Registry::HKEY_USERS' = @{ Children = $StandInState.hives }
     }
+    $files = @{ '\REGISTRY\MACHINE\HARDWARE' = '' }
+    foreach ($name in $StandInState.hives | Where-Object { $StandInState.hive_files[$_] }) {
+        $files["\REGISTRY\USER\$name"] = $StandInState.hive_files[$name].Replace('C:', '\Device\HarddiskVolume3')
+    }
+    $keys['Registry::HKEY_LOCAL_MACHINE\SYSTEM\CurrentControlSet\Control\hivelist'] = @{ Values = $files }
     foreach ($name in $StandInState.profile_keys.Keys) { $keys["$list\$name"] = @{ ProfileImagePath = $StandInState.profile_keys[$name] } }
     foreach ($name in $StandInState.hives) { $keys["Registry::HKEY_USERS\$name"] = @{} }
     if ([IO.File]::Exists("$StandIn/installed")) { $keys['Registry::HKEY_LOCAL_MACHINE\SOFTWARE\Condor'] = @{ RELEASE_DIR = 'C:\Condor\' } }
     if (-not $keys.ContainsKey($Path)) { return }
     [pscustomobject]$keys[$Path] |
         Add-Member -PassThru ScriptMethod GetSubKeyNames { $this.Children } |
+        Add-Member -PassThru ScriptMethod GetValueNames { $this.Values.Keys } |
+        Add-Member -PassThru ScriptMethod GetValue { $this.Values[$args[0]] } |
         Add-Member -PassThru ScriptMethod Close {}
 }
 

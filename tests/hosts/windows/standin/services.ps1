@@ -26,7 +26,7 @@ function Get-StandInRules {
     foreach ($path in [IO.Directory]::GetFiles("$StandIn/rules")) { ConvertFrom-Json ([IO.File]::ReadAllText($path)) }
 }
 
-function New-NetFirewallRule([Parameter(Mandatory)]$DisplayName, $Group, $Action, $Direction, $Protocol, $RemoteAddress, $LocalPort, $RemotePort) {
+function New-NetFirewallRule([Parameter(Mandatory)]$DisplayName, $Group, $Action, $Direction, $Protocol, $RemoteAddress, $LocalPort, $RemotePort, $Program) {
     $rule = @{ Name = "$(New-Guid)" } + $PSBoundParameters
     [IO.File]::WriteAllText("$StandIn/rules/$($rule.Name)", (ConvertTo-Json $rule))
     Invoke-Hook 'firewall'

@@ -2,6 +2,7 @@
 $ErrorActionPreference = 'Stop'
 $StandIn = $env:STANDIN
 $StandInState = ConvertFrom-Json -AsHashtable ([IO.File]::ReadAllText("$StandIn/machine.json"))
+$env:USERNAME = $StandInState.login
 if (-not $StandInsLoaded) { $null = New-PSDrive -Name C -PSProvider FileSystem -Root "$StandIn/C" -Scope Global }
 
 function Write-Journal([string]$Line) { [IO.File]::AppendAllText("$StandIn/journal", "$Line`n") }

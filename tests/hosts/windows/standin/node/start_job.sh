@@ -4,9 +4,16 @@ set -eu
 export USERPROFILE=/standin/C/Users/Default
 if grep -qix 'LoadProfile = true' "$_CONDOR_JOB_AD"; then
     account=$(id -un)
-    USERPROFILE=/standin/C/Users/$account
+    if [ ! -e "/standin/registered/$account" ]; then
+        # A folder that no key points to has its name taken, and Windows finds another.
+        for name in "$account" "$account.STANDIN" $(seq -f "$account.STANDIN.%03g" 0 99); do
+            [ -e "/standin/C/Users/$name" ] || break
+        done
+        echo "$name" >"/standin/registered/$account"
+    fi
+    USERPROFILE=/standin/C/Users/$(cat "/standin/registered/$account")
     mkdir -p "$USERPROFILE"
-    touch "$USERPROFILE/NTUSER.DAT" "/standin/registered/$account" "/standin/loaded/$account"
+    touch "$USERPROFILE/NTUSER.DAT" "/standin/loaded/$account"
 fi
 batch=$1
 folder=$(printf %s "$2" | sed 's|^C:|/standin/C|; s|\\|/|g')
