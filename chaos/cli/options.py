@@ -23,6 +23,13 @@ Pool = Annotated[
         autocompletion=completion.pools,
     ),
 ]
+Site = Annotated[
+    Path | None,
+    Option("--site", metavar="DIR", help="Your site's configuration, scripts and host names. See capture."),
+]
+ConfigDir = Annotated[
+    Path | None, Option("--config-dir", metavar="DIR", help="Your config.d, for every node.")
+]
 Out = Annotated[
     Path | None, Option("--out", metavar="DIR", help="Where results go. Default: a new folder in runs/.")
 ]

@@ -36,6 +36,14 @@ class Rejected(PoolError):
     """HTCondor refused a submit description or a DAG."""
 
 
+class AgainstTheRules(Rejected):
+    """It is well formed, and a submit requirement or a transform of the schedd's refused it."""
+
+    def __init__(self, message: str, reason: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
 class AccessPoint:
     def __init__(self, transport: StreamingTransport, owner: str, tag: str) -> None:
         # An agent of its own, because a query to a frozen schedd blocks every thread of its process.
@@ -104,12 +112,13 @@ class AccessPoint:
             raise Rejected(f"{file} queued no job: {said.strip()[-400:]}")
         return tuple((int(cluster), int(count)) for count, cluster in clusters)
 
-    def submit_dag(self, folder: str, file: str, tag: str) -> int:
+    def submit_dag(self, folder: str, file: str, tag: str, append: Sequence[str] = ()) -> int:
         # DAGMan inherits these settings and hands them on, so they mark every job at any depth.
         # The list is spelled out, because the tools hang on a variable that refers to its own setting.
         listed = self.tool(["condor_config_val", "SYSTEM_SUBMIT_ATTRS"]).text.strip()
         marks = [f"_CONDOR_SYSTEM_SUBMIT_ATTRS={listed} ChaosTag", f"_CONDOR_ChaosTag={quote(tag)}"]
-        argv = ["condor_submit_dag", "-batch-name", batch_name(tag), f"./{file}"]
+        options = [word for command in append for word in ("-append", command)]
+        argv = ["condor_submit_dag", "-batch-name", batch_name(tag), *options, f"./{file}"]
         said = self._accepted(argv, folder, marks)
         if not (match := re.search(r"submitted to cluster (\d+)", said)):
             raise Rejected(f"{file} queued no job: {said.strip()[-400:]}")
@@ -123,5 +132,11 @@ class AccessPoint:
             unreachable = re.search(
                 r"Failed to connect|Can't find address|Failed to commit(?!.*ERROR: )|SECMAN|CEDAR", said
             )
-            raise (PoolError if unreachable else Rejected)(f"{argv[0]} refused {argv[-1][2:]}: {said}")
+            message = f"{argv[0]} refused {argv[-1][2:]}: {said}"
+            rule = re.search(
+                r"Failed to commit.*?ERROR: (.+?)(?: ERROR: condor_submit failed.*| -{5}.*)?$", said
+            )
+            if rule and not unreachable:
+                raise AgainstTheRules(message, rule[1])
+            raise (PoolError if unreachable else Rejected)(message)
         return result.text

@@ -131,6 +131,8 @@ class Run:
                     options.interrupt.is_set(),
                     tuple(self._left_behind),
                     pool_source=self._spec.source,
+                    site=self._spec.site,
+                    config_dir=self._spec.config_dirs.all,
                 )
                 try:
                     stored.save(folder / RESULT_FILE, result)

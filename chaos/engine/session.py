@@ -117,6 +117,7 @@ class Session:
             nodes=tuple(node.record() for node in pool.nodes),
             topology=pool.topology,
             overrides=pool.overrides,
+            not_tested=pool.not_tested,
         )
         with recorder.phase("form"):
             each(self._prepare, pool.nodes)
@@ -233,6 +234,7 @@ class Session:
             lag=record.lag,
             phases=dict(recorder.phases),
             recovery_seconds=recovery,
+            not_tested=record.not_tested,
         )
 
     def _attempt(self, stage: Callable[[], None]) -> None:

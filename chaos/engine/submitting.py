@@ -8,6 +8,7 @@ from chaos.model.case import DagRecord, Submission
 from chaos.model.errors import Unsupported
 from chaos.pool.live import Node, Pool
 from chaos.workloads.base import Bundle, Site, Workload
+from chaos.workloads.gated import GatedWorkload
 
 
 @dataclass(frozen=True)
@@ -58,15 +59,22 @@ def _copy(host: Host, bundle: Bundle, folder: str) -> None:
         host.write(f"{folder}/{name}", data, mode=modes.get(name, 0o644))
 
 
+def _for_the_site(pool: Pool, workload: Workload) -> Workload:
+    """A user's own jobs stay as they are."""
+    return workload.with_commands(pool.submit_commands) if isinstance(workload, GatedWorkload) else workload
+
+
 def submit(pool: Pool, workload: Workload, name: str) -> Submitted:
     access_point, folder = pool.access_point, f"{pool.work_folder}/{name}"
-    bundle = workload.bundle(_site(pool, workload, folder))
+    bundle = _for_the_site(pool, workload).bundle(_site(pool, workload, folder))
     _copy(access_point.host, bundle, folder)
     start = posixpath.dirname(bundle.main) if bundle.start is None else bundle.start
     place, file = posixpath.normpath(f"{folder}/{start}"), posixpath.relpath(bundle.main, start or ".")
     kept, dag = f"jobs/{name}", None
     if workload.kind == "dag":
-        clusters: tuple[tuple[int, int], ...] = ((access_point.submit_dag(place, file, pool.tag), 1),)
+        clusters: tuple[tuple[int, int], ...] = (
+            (access_point.submit_dag(place, file, pool.tag, bundle.append), 1),
+        )
         dag = DagRecord(
             f"{kept}/{bundle.main}.dagman.out",
             f"{kept}/{bundle.main}.nodes.log",

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from chaos.condor.access_point import AgainstTheRules
 from chaos.engine.observer import Observer
 from chaos.engine.recorder import Recorder
 from chaos.engine.submitting import Submitted, nodes_for, submit
@@ -64,7 +65,12 @@ class Work:
             raise Unsupported(f"{workload} needs {workload.slots_needed} slots, and the pool has {free} free")
         taken = [one.record.name for one in self.submitted]
         name = workload.kind if workload.kind not in taken else f"{workload.kind}-{len(taken) + 1}"
-        submitted = submit(self._pool, workload, name)
+        try:
+            submitted = submit(self._pool, workload, name)
+        except AgainstTheRules as refusal:
+            if not isinstance(workload, GatedWorkload):
+                raise
+            raise Unsupported(f'the site\'s submit rules refuse {workload}: "{refusal.reason}"') from None
         self.submitted.append(submitted)
         self._submitted_at = self._pool.clock.now()
         self._observer.follow(*submitted.job_logs)

@@ -11,7 +11,7 @@ from chaos.transports.base import StreamingTransport
 
 _MODULES = [
     f"chaos.hosts.remote.{name}"
-    for name in ("files", "processes", "leftovers", "commands", "disks", "expiry", "lag")
+    for name in ("files", "processes", "leftovers", "commands", "disks", "expiry", "lag", "overlay")
 ]
 _MOST_PATHS = 100_000
 

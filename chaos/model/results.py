@@ -73,6 +73,10 @@ class RunResult:
     """What of ours couldn't be removed from the pool."""
     pool_source: str = ""
     """What to pass to --pool to get the same pool."""
+    site: str = ""
+    """And to --site."""
+    config_dir: str = ""
+    """And to --config-dir."""
 
     @classmethod
     def load(cls, folder: Path) -> "RunResult":

@@ -113,6 +113,8 @@ class Pool(ABC):
         self.clock = clock
         self.nodes: list[Node] = []
         self.overrides: tuple[Override, ...] = ()
+        self.submit_commands: Mapping[str, str] = {}
+        """What the site wants in every job, and so in the harness's own."""
         self.problems: list[str] = []
         """What happened behind the case's back, and rules out a pass."""
 
@@ -143,6 +145,11 @@ class Pool(ABC):
 
     def disarm(self, name: str, undo: Sequence[Undo]) -> None:  # noqa: B027
         """Called once the undo is done."""
+
+    @property
+    def not_tested(self) -> tuple[str, ...]:
+        """How it differs from the site's, a sentence each. Known once it is up."""
+        return ()
 
     @property
     def topology(self) -> Topology:

@@ -2,15 +2,20 @@
 
 import math
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from chaos.logs.secrets import redact_setting
 from chaos.model.case import Override, Role
 from chaos.model.errors import InputError
-from chaos.model.text import read_text
+from chaos.model.text import decode, read_text
+from chaos.pool.differences import replaces
 from chaos.pool.tables import BaseSpec
 from chaos.scenario.changes import PoolChange
+from chaos.site.fitting import NEEDED, Fit
+from chaos.site.folder import CONFIG_FOLDER, Entry, SiteFolder, load_site
+from chaos.site.reading import bare
 
 DOMAIN = "chaos.test"
 OWNER = "chaos"
@@ -100,15 +105,19 @@ ENABLE_KERNEL_TUNING = false
 BASE_CGROUP =
 """
 
+_DEDICATED = """DedicatedScheduler = "DedicatedScheduler@{}"
+STARTD_ATTRS = $(STARTD_ATTRS) DedicatedScheduler
+"""
+
 _BY_ROLE = {
     Role.MANAGER: "DAEMON_LIST = $(DAEMON_LIST) COLLECTOR NEGOTIATOR",
     Role.SUBMIT: "DAEMON_LIST = $(DAEMON_LIST) SCHEDD",
-    Role.EXECUTE: f"""
-DAEMON_LIST = $(DAEMON_LIST) STARTD
-DedicatedScheduler = "DedicatedScheduler@ap.{DOMAIN}"
-STARTD_ATTRS = $(STARTD_ATTRS) DedicatedScheduler
-""",
+    Role.EXECUTE: f"DAEMON_LIST = $(DAEMON_LIST) STARTD\n{_DEDICATED.format(f'ap.{DOMAIN}')}",
 }
+_NARROWER = re.compile(
+    r"(\w+\.)?(ALLOW_ADVERTISE_\w+|ALLOW_(READ|WRITE|DAEMON|NEGOTIATOR|ADMINISTRATOR)_\w+)"
+)
+_SLOT_LAYOUT = r"NUM_SLOTS|(NUM_SLOTS|SLOT)_TYPE_\d+(_PARTITIONABLE)?"
 
 
 @dataclass(frozen=True)
@@ -135,17 +144,48 @@ def user_files(spec: BaseSpec, role: Role) -> list[Path]:
     return sorted(paths, key=lambda path: path.name)
 
 
+def site_of(spec: BaseSpec) -> SiteFolder:
+    """With the files of `config_dirs` in its config.d."""
+    site = load_site(Path(spec.site))
+    trees = dict(site.trees)
+    for role in Role:
+        files = {f"{CONFIG_FOLDER}/{path.name}": read_text(path) for path in user_files(spec, role)}
+        trees[role] = {
+            **trees.get(role, {}),
+            **{path: Entry(0o644, text.encode()) for path, text in files.items()},
+        }
+    return replace(site, trees=trees)
+
+
+def own_texts(spec: BaseSpec) -> Iterator[tuple[str, str]]:
+    """The user's files of configuration, each with a short name. A site's scripts aren't among them."""
+    for path in dict.fromkeys(path for role in Role for path in user_files(spec, role)):
+        yield path.name, read_text(path)
+    for tree, files in load_site(Path(spec.site)).trees.items() if spec.site else ():
+        for name, entry in files.items():
+            is_script = entry.data is None or entry.data.startswith((b"#!", b"\x7fELF"))
+            if not is_script and not _IGNORED.fullmatch(name.rpartition("/")[2]):
+                yield f"{tree}{name}", decode(entry.data or b"")
+
+
+def _lines(settings: Mapping[str, str]) -> str:
+    return "".join(f"{name} = {value}\n" for name, value in settings.items())
+
+
 class NodeSettings:
     """The layers of one role's configuration. Later ones win."""
 
-    def __init__(self, spec: BaseSpec, change: PoolChange, role: Role) -> None:
+    def __init__(self, spec: BaseSpec, change: PoolChange, role: Role, fit: Fit | None = None) -> None:
+        """With `fit`, they go on top of a site's configuration, and change as little of it as they can."""
         self.role = role
-        self._spec, self._change = spec, change
+        self._spec, self._change, self._fit = spec, change, fit
         self._cpus = change.cpus or spec.shape.cpus
         wanted = spec.shape.run_accounts if change.run_accounts is None else change.run_accounts
+        asked = change.run_accounts is not None or "run_accounts" in spec.shape.model_fields_set
+        self._sets_accounts = role is Role.EXECUTE and (asked or not spec.site)
         # The numbers of dynamic slots run past the number of cores while old slots are being deleted.
         slots = [f"1_{n}" for n in range(1, 4 * self._cpus + 1)] + [f"{n}" for n in range(1, self._cpus + 1)]
-        self.run_accounts = [f"slot{slot}" for slot in slots] if wanted and role is Role.EXECUTE else []
+        self.run_accounts = [f"slot{slot}" for slot in slots] if wanted and self._sets_accounts else []
         self._layers = list(self._stack())
 
     def _slots(self) -> str:
@@ -163,22 +203,59 @@ class NodeSettings:
             [*lines, "STARTER_ALLOW_RUNAS_OWNER = false", f"DEDICATED_EXECUTE_ACCOUNT_REGEXP = {pattern}"]
         )
 
+    def _defaults(self) -> str:
+        text = _DEFAULTS + (self._slots() if self.role is Role.EXECUTE else "")
+        if not self._fit:
+            return text
+        reading = self._fit.reading
+        theirs = {*reading.own, "DAEMON_LIST", "UID_DOMAIN"}
+        laid_out = reading.matching(_SLOT_LAYOUT)
+        return _lines(
+            {
+                name: value
+                for name, value in _ASSIGNMENT.findall(text)
+                if name not in theirs and not (laid_out and re.fullmatch(_SLOT_LAYOUT, name))
+            }
+        )
+
+    def _for_every_daemon(self, text: str) -> str:
+        """A site's SCHEDD.NAME would win over our NAME."""
+        ours = {name.upper(): value for name, value in _ASSIGNMENT.findall(text)}
+        theirs = sorted(self._fit.reading.own) if self._fit else []
+        return text + _lines(
+            {name: ours[bare(name)] for name in theirs if "." in name and bare(name) in ours}
+        )
+
+    def _required(self, users: str) -> Iterator[_Layer]:
+        if not self._fit:
+            names = [name for name, _ in _ASSIGNMENT.findall(users) if _NARROWER.fullmatch(name.upper())]
+            wider = {name: re.sub(r"ADVERTISE_\w+", "DAEMON", bare(name.upper())) for name in names}
+            lists = {name: f"$({'_'.join(like.split('_')[:2])})" for name, like in wider.items()}
+            yield _Layer("pool", _REQUIRED + _lines(lists) + _BY_ROLE[self.role], NEEDED)
+            return
+        yield from (_Layer("site", _lines(settings), reason) for reason, settings in self._fit.changes)
+        if self.role is Role.EXECUTE and "DEDICATEDSCHEDULER" not in self._fit.reading.own:
+            yield _Layer("pool", _DEDICATED.format(self._fit.access_point), NEEDED)
+
     def _stack(self) -> Iterator[_Layer]:
         spec, change, execute = self._spec, self._change, self.role is Role.EXECUTE
-        yield _Layer("defaults", _DEFAULTS + (self._slots() if execute else ""), "suits a container")
-        for path in user_files(spec, self.role):
-            yield _Layer(f"user-{re.sub(r'[^A-Za-z0-9._-]', '_', path.name)}", read_text(path), None)
+        yield _Layer("defaults", self._defaults(), "suits a container")
+        texts = [(path.name, read_text(path)) for path in ([] if self._fit else user_files(spec, self.role))]
+        for name, text in texts:
+            yield _Layer(f"user-{re.sub(r'[^A-Za-z0-9._-]', '_', name)}", text, None)
         if spec.timers == "short":
             lease = max(change.lease, _DEDICATED_LEASE if change.dedicated else _SHORTEST_LEASE)
             alive = max(_SHORTEST_ALIVE_INTERVAL, lease // _ALIVES_PER_LEASE)
             # The shadow counts the lease from the starter's last update, so those must be well within it.
             update = max(_SHORTEST_UPDATE_INTERVAL, lease // _ALIVES_PER_LEASE)
             timers = _SHORT_TIMERS.format(lease=lease, alive=alive, update=update)
-            yield _Layer("timers", timers, "short timers")
-        yield _Layer("pool", _REQUIRED + _BY_ROLE[self.role], "the pool needs it to form")
-        if execute:
+            yield _Layer("timers", self._for_every_daemon(timers), "short timers")
+        yield from self._required("\n".join(text for _, text in texts))
+        if self._sets_accounts:
             yield _Layer("accounts", self._accounts(), "run accounts")
         own = [self._slots()] if execute and (change.slots or change.cpus) else []
+        if own and self._fit:
+            own.insert(0, _lines(dict.fromkeys(self._fit.reading.matching(r"NUM_SLOTS_TYPE_\d+"), "0")))
         if "SPOOL" in change.small_disks:
             own.append("JOB_DEFAULT_REQUESTDISK = 1024")  # DAGMan starts only if SPOOL has this much free
         own += [change.config[key] for key in ("all", self.role) if key in change.config]
@@ -195,6 +272,22 @@ class NodeSettings:
         # Sorts after the image's own files.
         return layers | {"/etc/condor/config.d/zzzz-chaos": "".join(f"include : {path}\n" for path in layers)}
 
+    def text(self) -> str:
+        return "\n".join(layer.text for layer in self._layers) + "\n"
+
+    def changed(self, config: Mapping[str, str]) -> list[Override]:
+        """What they did to a site's configuration, given the node's `config` with them in force."""
+        assert self._fit
+        reading, made = self._fit.reading, {}
+        for layer in self._layers:
+            for name, _ in _ASSIGNMENT.findall(layer.text):
+                theirs, ours = redact_setting(name, reading[name]), config.get(name.upper(), "")
+                differs = replaces(name, theirs, ours)
+                if differs or layer.reason == NEEDED:
+                    was = theirs if differs and name.upper() in reading.own else None
+                    made[name.upper()] = Override(self.role, name, ours, layer.reason or "the pool file", was)
+        return list(made.values())
+
     def overrides(self) -> list[Override]:
         """The harness's settings that are in force."""
         users: dict[str, str] = {}
@@ -205,7 +298,11 @@ class NodeSettings:
                     users[name.upper()] = value
                     made.pop(name.upper(), None)
                 else:
-                    made[name.upper()] = Override(
-                        self.role, name, value, layer.reason, users.get(name.upper())
+                    theirs = users.get(name.upper())
+                    was = (
+                        redact_setting(name, theirs)
+                        if theirs is not None and replaces(name, theirs, value)
+                        else None
                     )
+                    made[name.upper()] = Override(self.role, name, value, layer.reason, was)
         return list(made.values())

@@ -1,7 +1,7 @@
 """The keys of a pool file that mean the same to every provider."""
 
 from abc import abstractmethod
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
@@ -40,12 +40,24 @@ class BaseSpec(Table):
     clock: Annotated[int, Field(ge=1, le=MAX_CLOCK)] = 1
     config: ByRole = ByRole()
     config_dirs: ByRole = ByRole()
+    site: str = ""
+    _candidate: bool = PrivateAttr(False)
     _source: str = PrivateAttr("")
 
     @property
     def source(self) -> str:
         """A built-in pool's name, or the file's whole path."""
         return self._source or self.name
+
+    @property
+    def is_candidate(self) -> bool:
+        """It is what an upgrade leads to, so a site that it can't read is a finding and not bad input."""
+        return self._candidate
+
+    def as_candidate(self) -> Self:
+        copy = self.model_copy()
+        copy._candidate = True
+        return copy
 
     @property
     @abstractmethod

@@ -1,5 +1,7 @@
 """The registry of providers. Nothing else under here may be imported from outside, except `spec`."""
 
+from chaos.hosts.linux import LinuxHost
+from chaos.pool.live import Node
 from chaos.pool.provider import Progress
 from chaos.pool.provider import Provider as Provider
 from chaos.providers.spec import PoolSpec
@@ -29,3 +31,11 @@ def provider_for(spec: PoolSpec, progress: Progress) -> Provider:
     provider = provider_of(spec, progress)
     provider.prepare()
     return provider
+
+
+def this_machine() -> Node:
+    """As the harness's own account, and with no role yet."""
+    from chaos.transports.local import LocalSettings, LocalTransport
+
+    name = "this machine"
+    return Node(name, (), LinuxHost(LocalTransport(name, LocalSettings(sudo=False))), "")

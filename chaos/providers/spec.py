@@ -14,6 +14,7 @@ from chaos.model.text import read_text
 from chaos.pool.tables import POOL_FORMAT, BaseSpec, Shape
 from chaos.providers.docker.spec import DISTROS, PACKAGE_FILES, DockerSpec
 from chaos.providers.existing.spec import LOCAL_FILES, MOST_HOSTS, SECRETS, Allow, HostSpec, Join, mistakes
+from chaos.site.folder import load_site
 
 _PACKAGE = re.compile(r"[A-Za-z0-9][\w+.-]*(=[\w.+:~-]+)?", re.ASCII)
 _RELEASE_KEYS = ("version", "os")
@@ -101,6 +102,8 @@ def _anchor(data: dict[str, Any], path: Path) -> None:
 
     for role, name in data.get("config_dirs", {}).items():
         data["config_dirs"][role] = name and existing(f"config_dirs.{role}", name, folder=True)
+    if data.get("site"):
+        data["site"] = existing("site", data["site"], folder=True)
     for host in data.get("hosts", []):
         for key in host.keys() & LOCAL_FILES:
             host[key] = str(user_path(host[key], path.parent, f"{path}: hosts: {key}: ").resolve())
@@ -166,6 +169,8 @@ def _for_hosts(data: dict[str, Any], source: object) -> dict[str, Any]:
     """Refuses what can be done only to containers."""
     if data.get("clock", 1) != 1:
         raise InputError(f"{source}: clock: existing machines live in real time. Leave it out, or make it 1.")
+    if data.get("site"):
+        raise InputError(f"{source}: site: existing machines keep their own files and names. Leave it out.")
     if "join" in data:
         return data
     for key in ("timers", "config", "config_dirs"):
@@ -176,7 +181,37 @@ def _for_hosts(data: dict[str, Any], source: object) -> dict[str, Any]:
     return data | {"timers": "stock"}
 
 
-def load_pool(name: str, *, clock: int | None = None, timers: str | None = None) -> PoolSpec:
+def with_folders(spec: PoolSpec, site: Path | None = None, config_dir: Path | None = None) -> PoolSpec:
+    """With --site and --config-dir."""
+    for option, folder in (("--site", site), ("--config-dir", config_dir)):
+        if folder and not folder.is_dir():
+            raise InputError(f"{option}: there is no folder {folder}. Check the path.")
+        if folder and spec.hosts:
+            raise InputError(
+                f"{option}: pool {spec.name} has existing machines, which keep their configuration."
+            )
+    if config_dir:
+        if spec.config_dirs.all not in ("", str(config_dir.resolve())):
+            raise InputError(
+                f"--config-dir: pool {spec.name} has config_dirs.all already. Use one or the other."
+            )
+        dirs = spec.config_dirs.model_copy(update={"all": str(config_dir.resolve())})
+        spec = spec.model_copy(update={"config_dirs": dirs})
+    if site:
+        spec = spec.model_copy(update={"site": str(site.resolve())})
+    if spec.site:
+        load_site(Path(spec.site))
+    return spec
+
+
+def load_pool(
+    name: str,
+    *,
+    clock: int | None = None,
+    timers: str | None = None,
+    site: Path | None = None,
+    config_dir: Path | None = None,
+) -> PoolSpec:
     """A built-in pool or a file, with the command line's overrides."""
     path = _locate(name)
     data = _read(path, ())
@@ -196,4 +231,4 @@ def load_pool(name: str, *, clock: int | None = None, timers: str | None = None)
     else:
         spec = _validate(data | overrides, "the command line")
     spec._source = name if builtin_pools().get(name) == path.resolve() else str(path.resolve())
-    return spec
+    return with_folders(spec, site, config_dir)

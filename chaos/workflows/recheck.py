@@ -22,7 +22,11 @@ def _again(case: CaseResult, folder: Path, checks: Sequence[OwnCheck]) -> CaseRe
     if (folder / case.evidence / CASE_FILE).is_file():
         evidence = Accounted.of(Evidence.load(folder / case.evidence))
         findings = judge(evidence, checks)
-        case = replace(case, recovery_seconds=recovery_seconds(evidence))
+        case = replace(
+            case,
+            recovery_seconds=recovery_seconds(evidence),
+            not_tested=case.not_tested or evidence.case.not_tested,
+        )
     else:
         findings = [codes.FILE_LOST(f"The evidence folder {case.evidence} is missing.")]
     return replace(case, verdict=verdict_of(findings), findings=tuple(findings))

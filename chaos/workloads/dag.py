@@ -99,6 +99,12 @@ class Dag(GatedWorkload):
             f"{_DAG}.dagman.log",
             executables=[JOB, "script.sh"],
             tasks=self.tokens(site, names),
+            # DAGMan is a job too, and the site's rules may ask it whose it is.
+            append=[
+                f"{key} = {value}"
+                for key, value in self.submit.items()
+                if key.lower().startswith(("+", "my.", "accounting_group"))
+            ],
             dag_nodes=names,
             dag_edges=edges,
             jobs_log=EVENT_LOG,

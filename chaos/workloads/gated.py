@@ -3,9 +3,9 @@
 import hashlib
 import random
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, fields
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from chaos.condor.classads import quote
 from chaos.model.errors import InputError, nearest
@@ -86,6 +86,14 @@ class GatedWorkload(Workload):
         )
         shown = ", ".join(f"{name}={getattr(self, name)}" for name in own if getattr(self, name))
         return f"{self.kind}({shown})"
+
+    def with_commands(self, commands: Mapping[str, str]) -> Self:
+        """With a site's submit commands, under its own. Both requirements have to hold."""
+        own = {key if "." in key else key.lower(): value for key, value in self.submit.items()}
+        both = {**commands, **own}
+        if "requirements" in commands.keys() & own.keys():
+            both["requirements"] = f"({commands['requirements']}) && ({own['requirements']})"
+        return replace(self, submit=both)
 
     def _input(self, site: Site) -> bytes:
         return random.Random(site.tag).randbytes(self.input_size)

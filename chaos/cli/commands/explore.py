@@ -22,6 +22,7 @@ def explore(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print the first plans and start nothing.")
     ] = False,
+    site: options.Site = None,
 ) -> None:
     """Search for failures with plans drawn from a seed."""
     from chaos.engine.runner import RunOptions
@@ -31,7 +32,7 @@ def explore(
     from chaos.workflows.explore.search import Search, first_plans
     from chaos.workflows.explore.signatures import SIGNATURES_FILE, SIGNATURES_FORMAT, group
 
-    spec = load_pool(pool, clock=clock)
+    spec = load_pool(pool, clock=clock, site=site)
     if provider_of(spec).shared:
         raise InputError(
             f"Pool {spec.name} has existing machines, and explore needs a pool that it can make anew."

@@ -47,6 +47,7 @@ def nightly(
     dag: options.Dag = None,
     copy: options.Copy = None,
     expect: options.Expect = None,
+    site: options.Site = None,
 ) -> None:
     """Run unattended: within a budget, against last night's run, and with accepted findings set aside."""
     from chaos.engine.plan import plan
@@ -64,7 +65,7 @@ def nightly(
 
     if not budget > 0:
         raise InputError("--budget should be a number of seconds.")
-    spec = load_pool(pool, clock=clock, timers=timers and timers.value)
+    spec = load_pool(pool, clock=clock, timers=timers and timers.value, site=site)
     cases = plan(
         experiments or ["all"],
         parameters=parameters or (),

@@ -25,12 +25,13 @@ def up(
     clock: options.Clock = None,
     timers: options.Timers = None,
     yes: options.Yes = False,
+    site: options.Site = None,
 ) -> None:
     """Bring a pool up and leave it running."""
     from chaos.providers.spec import load_pool
     from chaos.workflows.upkeep import bring_up, kept_pools
 
-    spec = load_pool(pool, clock=clock, timers=timers and timers.value)
+    spec = load_pool(pool, clock=clock, timers=timers and timers.value, site=site)
     consent.obtain(spec, ["run a canary, and stay"], yes=yes)
     with signals.raising():
         live, seconds = bring_up(spec, print)

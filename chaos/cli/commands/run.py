@@ -35,12 +35,14 @@ def run(
     yes: options.Yes = False,
     copy: options.Copy = None,
     expect: options.Expect = None,
+    site: options.Site = None,
+    config_dir: options.ConfigDir = None,
 ) -> None:
     """Run experiments, each case in a pool of its own."""
     from chaos.engine.plan import plan
     from chaos.providers.spec import load_pool
 
-    spec = load_pool(pool, clock=clock, timers=timers and timers.value)
+    spec = load_pool(pool, clock=clock, timers=timers and timers.value, site=site, config_dir=config_dir)
     cases = plan(
         experiments,
         parameters=parameters or (),

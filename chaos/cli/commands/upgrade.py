@@ -77,6 +77,7 @@ def upgrade(
     yes: options.Yes = False,
     copy: options.Copy = None,
     expect: options.Expect = None,
+    site: options.Site = None,
 ) -> None:
     """Find out whether to upgrade HTCondor, and what it changes for your pool."""
     from chaos.engine.runner import RunOptions, new_run_folder
@@ -90,7 +91,7 @@ def upgrade(
     from chaos.workflows.upgrade.run import Upgrade, plan_upgrade, with_config
 
     before, after = (
-        with_config(load_pool(name, clock=clock, timers=timers and timers.value), config_dir)
+        with_config(load_pool(name, clock=clock, timers=timers and timers.value, site=site), config_dir)
         for name in (old, new)
     )
     procedure = Procedure(parse_order(order), drain.value, way_back.value)

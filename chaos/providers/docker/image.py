@@ -58,15 +58,20 @@ class Image:
 
 
 @contextlib.contextmanager
-def idle_container(image: str) -> Iterator[str]:
+def idle_container(image: str, *, hostname: str | None = None) -> Iterator[str]:
     tag, client = f"probe-{secrets.token_hex(4)}", engine()
     try:
         yield client.create_container(
             image,
             entrypoint=["sleep", "infinity"],
             user="root",
+            hostname=hostname,
             labels=labels.labels_for(tag, ""),
-            host_config=client.create_host_config(network_mode="none", ulimits=machine.limits()),
+            host_config=client.create_host_config(
+                network_mode="none",
+                ulimits=machine.limits(),
+                extra_hosts={hostname: "127.0.0.1"} if hostname else None,
+            ),
         )["Id"]
     finally:
         labels.remove(tag)

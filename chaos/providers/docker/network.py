@@ -10,7 +10,10 @@ from tenacity import retry, retry_if_exception, stop_after_attempt
 
 from chaos.transports.docker import engine
 
-_SUBNETS = list(IPv4Network("10.213.0.0/16").subnets(new_prefix=24))
+ADDRESSES = IPv4Network("10.213.0.0/16")
+_SUBNETS = list(ADDRESSES.subnets(new_prefix=24))
+# Even an internal network reaches this machine, at the bridge's own address.
+_NO_BRIDGE_ADDRESS = {"com.docker.network.bridge.inhibit_ipv4": "true"}
 
 
 def _is_taken(error: BaseException) -> bool:
@@ -23,9 +26,15 @@ def _is_taken(error: BaseException) -> bool:
     stop=stop_after_attempt(50),
     reraise=True,
 )
-def create_network(name: str, labels: Mapping[str, str], *, internal: bool = True) -> IPv4Network:
-    """Fixed addresses need a named subnet, and only the engine knows for sure which are free."""
+def create_network(
+    name: str, labels: Mapping[str, str], *, internal: bool = True, sealed: bool = False
+) -> IPv4Network:
+    """Fixed addresses need a named subnet, and only the engine knows for sure which are free.
+
+    From a `sealed` one not even this machine can be reached.
+    """
     subnet = random.SystemRandom().choice(_SUBNETS)
     ipam = IPAMConfig(pool_configs=[IPAMPool(subnet=str(subnet))])
-    engine().create_network(name, internal=internal, ipam=ipam, labels=dict(labels))
+    options = _NO_BRIDGE_ADDRESS if sealed else None
+    engine().create_network(name, internal=internal, ipam=ipam, options=options, labels=dict(labels))
     return subnet

@@ -10,21 +10,23 @@ from chaos.condor.access_point import AccessPoint
 from chaos.hosts.linux import LinuxHost
 from chaos.model.errors import PoolError
 from chaos.model.topology import POOL_NETWORK, Role, Topology, Volume
-from chaos.pool import forming
+from chaos.pool import differences, forming
 from chaos.pool.clock import PoolClock
+from chaos.pool.hosting import Hosting
 from chaos.pool.live import Node, Pool, each
 from chaos.pool.release import Release
-from chaos.pool.settings import DOMAIN, FOLDERS, OWN_FOLDER, OWNER, NodeSettings, keepalive
+from chaos.pool.settings import DOMAIN, FOLDERS, OWN_FOLDER, OWNER, NodeSettings, keepalive, site_of
 from chaos.providers.docker import labels, machine
 from chaos.providers.docker.archive import put_files
 from chaos.providers.docker.build import FILES
 from chaos.providers.docker.image import Image
-from chaos.providers.docker.layout import HOME, lay_out
-from chaos.providers.docker.network import create_network
+from chaos.providers.docker.layout import HOME, lay_out, roles_of
+from chaos.providers.docker.network import ADDRESSES, create_network
 from chaos.providers.docker.power import ContainerPower
 from chaos.providers.docker.replacing import replace_container
 from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
+from chaos.site.survey import Survey
 from chaos.transports.docker import ENGINE_ERRORS, DockerTransport, engine, explain
 
 _KEY_FILE = f"{OWN_FOLDER}/keys/POOL"
@@ -43,16 +45,23 @@ class DockerPool(Pool):
         *,
         keep: bool,
         topology: Topology | None = None,
+        survey: Survey | None = None,
     ) -> None:
         super().__init__(tag, PoolClock(1 if change.real_clock else spec.clock))
         self._spec, self._image, self._change = spec, image, change
         self._labels = labels.labels_for(tag, spec.name, keep=keep)
-        self._topology = topology or lay_out(spec, change)
+        self._hosting = Hosting(survey, roles_of(spec, change), change) if survey else None
+        self._topology = topology or lay_out(spec, change, self._hosting)
         self._addresses: dict[tuple[str, str], str] = {}
         """By node and network."""
         self._key = secrets.token_hex(32).encode()
         self._settings = {role: NodeSettings(spec, change, role) for role in Role}
-        self.overrides = tuple(item for role in Role for item in self._settings[role].overrides())
+        self._replaced_with: dict[str, PoolSpec] = {}
+        self._owner = (survey and survey.site.submit_as) or OWNER
+        if survey:
+            self.submit_commands = survey.site.submit
+        else:
+            self.overrides = tuple(item for role in Role for item in self._settings[role].overrides())
         self.work_folder = f"{HOME}/{tag}"
         for place in self._topology:
             container = self._named(place.name)
@@ -60,11 +69,21 @@ class DockerPool(Pool):
             power = ContainerPower(container)
             self.nodes.append(Node(place.name, place.roles, host, "", power, withheld=image.withheld))
         submit = self.submit_node.name
-        self.access_point = AccessPoint(DockerTransport(submit, self._named(submit)), OWNER, tag)
+        self.access_point = AccessPoint(DockerTransport(submit, self._named(submit)), self._owner, tag)
 
     @property
     def topology(self) -> Topology:
         return self._topology
+
+    @property
+    def not_tested(self) -> tuple[str, ...]:
+        if self._hosting:
+            said = [*self._hosting.notes, *differences.sentences(self.overrides, defaults=True)]
+        else:
+            theirs = any(folder for _, folder in self._spec.config_dirs)
+            said = [differences.NO_NAMES if theirs else differences.NO_SITE]
+            said += differences.sentences(self.overrides, defaults=False) if theirs else []
+        return tuple(dict.fromkeys([*said, differences.NO_CGROUPS]))
 
     def _named(self, part: str) -> str:
         """What the engine calls one of this pool's nodes, volumes or networks."""
@@ -77,14 +96,20 @@ class DockerPool(Pool):
         ours, theirs = self.topology[node.name].networks, self.topology[seen_from.name].networks
         return self._addresses[node.name, next((name for name in ours if name in theirs), ours[0])]
 
-    def _host_names(self, node: Node) -> dict[str, str]:
-        """For its /etc/hosts, to which the engine adds the node's own name."""
-        return {
-            name: self.address_of(other, seen_from=node)
+    def _names(self, node: Node) -> list[str]:
+        """The first is the one that it calls itself."""
+        ours, aliases = f"{node.name}.{DOMAIN}", self.topology[node.name].aliases
+        if not self._hosting:
+            return [ours, *aliases]
+        return list(dict.fromkeys([*aliases, *(name.partition(".")[0] for name in aliases)]))
+
+    def _host_names(self, node: Node) -> list[str]:
+        """For its /etc/hosts, where an address resolves to the first of its names."""
+        return [
+            f"{name}:{self.address_of(other, seen_from=node)}"
             for other in self.nodes
-            for name in (f"{other.name}.{DOMAIN}", *self.topology[other.name].aliases)
-            if name != f"{node.name}.{DOMAIN}"
-        }
+            for name in self._names(other)
+        ]
 
     def _ports(self, node: Node) -> dict[int, tuple[str, int]]:
         """The node's ports to publish, and where. Only remote execute nodes need any."""
@@ -96,9 +121,12 @@ class DockerPool(Pool):
     def _files(self, node: Node, image: Image) -> dict[str, bytes]:
         settings = self._settings[node.roles[0]]
         accounts = list(enumerate([OWNER, *settings.run_accounts], _FIRST_UID))
-        texts = settings.files() | {
+        # The site's user is a second name of ours, and comes first so that it is the one that HTCondor sees.
+        logins = dict.fromkeys([(_FIRST_UID, self._owner), *accounts])
+        homes = {self._owner: HOME}
+        texts = ({} if self._hosting else settings.files()) | {
             f"{OWN_FOLDER}/passwd": "".join(
-                f"{name}:x:{n}:{n}::/home/{name}:/bin/sh\n" for n, name in accounts
+                f"{name}:x:{n}:{n}::{homes.get(name, f'/home/{name}')}:/bin/sh\n" for n, name in logins
             ),
             f"{OWN_FOLDER}/group": "".join(f"{name}:x:{n}:\n" for n, name in accounts),
             f"{OWN_FOLDER}/folders": "".join(
@@ -122,7 +150,7 @@ class DockerPool(Pool):
         client.create_container(
             image.name,
             name=container,
-            hostname=f"{node.name}.{DOMAIN}",
+            hostname=self._names(node)[0],
             entrypoint=["/bin/sh", f"{OWN_FOLDER}/boot.sh"],
             user="root",
             environment={"TZ": "UTC"},
@@ -150,6 +178,11 @@ class DockerPool(Pool):
         put_files(container, self._files(node, image), private=_KEY_FILE)
         client.start(container)
         forming.await_file(node, f"{OWN_FOLDER}/booted", "the end of its boot script")
+        if self._hosting:
+            spec = self._replaced_with.get(node.name, self._spec)
+            site = self._hosting.site if spec is self._spec else site_of(spec)
+            user = (self._owner, HOME)
+            self._hosting.settle(node, site, spec, network=str(ADDRESSES), key=self._key, user=user)
         node.facts = node.host.facts()
 
     def discard_node(self, node: Node, spec: PoolSpec) -> None:
@@ -160,6 +193,7 @@ class DockerPool(Pool):
             self.access_point.host.close()
         labels.remove_container(self._named(node.name))
         self._settings[node.roles[0]] = NodeSettings(spec, self._change, node.roles[0])
+        self._replaced_with[node.name] = spec
 
     def replace(self, node: Node, release: Release) -> str | None:
         return replace_container(self, node, release)
@@ -190,7 +224,9 @@ class DockerPool(Pool):
 
     def _make_networks(self) -> None:
         for network in dict.fromkeys(name for place in self.topology for name in place.networks):
-            subnet = create_network(self._network(network), self._labels, internal=self._internal)
+            subnet = create_network(
+                self._network(network), self._labels, internal=self._internal, sealed=bool(self._hosting)
+            )
             for index, node in enumerate(self.nodes):
                 self._addresses[node.name, network] = str(subnet[10 + index])
         for node in self.nodes:
@@ -215,6 +251,8 @@ class DockerPool(Pool):
             raise PoolError(f"Docker couldn't start the pool: {explain(error)}") from None
         # A remote engine, or one in a virtual machine, has a clock of its own.
         self.clock.align(self.clock.now(), manager.host.ask("now"))
+        if self._hosting:
+            self.overrides = self._hosting.overrides
         # A daemon whose first report finds no collector stays unknown until its next one.
         forming.await_daemon(manager, "COLLECTOR")
         others = [node for node in self.nodes if node is not manager]

@@ -19,8 +19,10 @@ from chaos.providers.docker.checkup import check_engine
 from chaos.providers.docker.image import Image, node_image
 from chaos.providers.docker.layout import HOME, role_of
 from chaos.providers.docker.pool import DockerPool
+from chaos.providers.docker.surveying import survey_site
 from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
+from chaos.site.survey import Survey
 from chaos.transports.docker import DockerTransport, NoEngine
 
 
@@ -71,8 +73,12 @@ class DockerProvider(Provider):
         self.wake()
         return node_image(self._spec.docker, self._spec.clock, self._progress)
 
+    @cached_property
+    def _survey(self) -> Survey | None:
+        return survey_site(self._spec, self.image) if self._spec.site else None
+
     def prepare(self) -> None:
-        _ = self.image
+        _ = self.image, self._survey
 
     def terms(self) -> list[str]:
         return []
@@ -81,7 +87,7 @@ class DockerProvider(Provider):
         return wanted or side_by_side(self._spec)
 
     def pool(self, tag: str, change: PoolChange, *, keep: bool = False) -> DockerPool:
-        return DockerPool(self._spec, self.image, tag, change, keep=keep)
+        return DockerPool(self._spec, self.image, tag, change, keep=keep, survey=self._survey)
 
     def release(self) -> Release:
         return Release(self._spec, self.image)

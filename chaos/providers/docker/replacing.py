@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from chaos.model.errors import PoolError
 from chaos.pool.live import Node
 from chaos.pool.release import Release
-from chaos.pool.settings import FOLDERS
 from chaos.providers.docker.image import Image
 from chaos.providers.spec import PoolSpec
 from chaos.transports.docker import ENGINE_ERRORS, explain
@@ -39,7 +38,8 @@ def replace_container(pool: "DockerPool", node: Node, release: Release) -> str |
     node.host.write(_LAG_SAMPLES, lag_samples or b"")
     # A package upgrade keeps the account. Two images of the user's own may number it differently.
     if _condor_uid(node) != old_uid:
-        chown = ["chown", "-R", f"--from={old_uid}", "condor:", *FOLDERS.values()]
+        folders = [volume.folder for volume in pool.topology[node.name].volumes]
+        chown = ["chown", "-R", f"--from={old_uid}", "condor:", *folders]
         node.host.run(chown).check(node.name, "chown")
     node.host.perform(node.host.start_condor())
     return None

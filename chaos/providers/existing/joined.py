@@ -2,6 +2,7 @@
 
 from chaos.model.errors import PoolError
 from chaos.model.topology import Role, Topology
+from chaos.pool.differences import NO_CGROUPS
 from chaos.pool.live import Node
 from chaos.pool.settings import DOMAIN, NodeSettings
 from chaos.providers.docker.image import Image
@@ -72,6 +73,10 @@ class JoinedPool(ExistingPool):
             for item in self._docker.overrides
             if item.role is not Role.EXECUTE or "timers" in item.reason
         )
+
+    @property
+    def not_tested(self) -> tuple[str, ...]:
+        return tuple(said for said in self._docker.not_tested if said != NO_CGROUPS)
 
     @property
     def topology(self) -> Topology:

@@ -13,7 +13,7 @@ from chaos.model.errors import InputError, nearest
 from chaos.model.evidence import CASE_FILE, Evidence
 from chaos.model.findings import Verdict
 from chaos.model.results import RESULT_FILE, CaseResult, RunResult
-from chaos.providers.spec import PoolSpec, load_pool
+from chaos.providers.spec import PoolSpec, load_pool, with_folders
 from chaos.scenario import changes, expectations, experiment, nodes, promises, trigger, when
 from chaos.workflows.recheck import recheck
 
@@ -68,10 +68,15 @@ class Recorded:
     def pool(self, name: str | None, clock: int | None) -> PoolSpec:
         """The pool that it ran on, unless `name` or `clock` say otherwise."""
         record = self.evidence.case
+        site, config_dir = (Path(path) if path else None for path in (self.run.site, self.run.config_dir))
         if name is not None:
-            return load_pool(name, clock=clock)
+            other = load_pool(name, clock=clock)
+            brings_own = other.hosts or other.site or other.config_dirs.all
+            return other if brings_own else with_folders(other, site, config_dir)
         source = self.run.pool_source or record.pool
-        return load_pool(source, clock=clock or int(record.clock), timers=record.timers)
+        return load_pool(
+            source, clock=clock or int(record.clock), timers=record.timers, site=site, config_dir=config_dir
+        )
 
 
 def recorded_cases(path: Path, wanted: str | None) -> list[Recorded]:

@@ -11,7 +11,7 @@ from chaos.model.errors import InputError
 from chaos.model.findings import Verdict
 from chaos.model.results import RunResult
 from chaos.providers import provider_of
-from chaos.providers.spec import PoolSpec
+from chaos.providers.spec import PoolSpec, with_folders
 from chaos.scenario.experiment import Case
 from chaos.workflows import repeats
 from chaos.workflows.compare import COMPARISON_FILE, Change, Comparison, sides_of
@@ -43,18 +43,7 @@ def plan_upgrade(
 
 
 def with_config(spec: PoolSpec, folder: Path | None) -> PoolSpec:
-    if folder is None:
-        return spec
-    if not folder.is_dir():
-        raise InputError(f"--config-dir: there is no folder {folder}. Check the path.")
-    if provider_of(spec).shared:
-        raise InputError(
-            f"--config-dir: pool {spec.name} has existing machines, which keep their configuration."
-        )
-    if spec.config_dirs.all:
-        raise InputError(f"--config-dir: pool {spec.name} has config_dirs.all already. Use one or the other.")
-    dirs = spec.config_dirs.model_copy(update={"all": str(folder.resolve())})
-    return spec.model_copy(update={"config_dirs": dirs})
+    return with_folders(spec, config_dir=folder)
 
 
 class Upgrade:
@@ -72,6 +61,7 @@ class Upgrade:
             raise InputError(
                 f"Pool {existing.name} has existing machines, which can't be replaced. Pass --no-rolling."
             )
+        new = new.as_candidate()
         self._specs, self._procedure, self._options, self._listener = (old, new), procedure, options, listener
         self._check = UpstreamCheck()
         self._runs = {

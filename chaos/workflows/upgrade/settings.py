@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from importlib.resources import files
 
 from chaos.logs.secrets import redact_setting
-from chaos.model.case import Role
 from chaos.model.errors import PoolError
-from chaos.model.text import read_text
 from chaos.pool.release import NodeImage
-from chaos.pool.settings import user_files
+from chaos.pool.settings import own_texts
 from chaos.providers.spec import PoolSpec
 from chaos.workflows.upgrade.relevance import relevance
 
@@ -55,9 +53,9 @@ class SettingChanges:
 
 
 def _own_lines(spec: PoolSpec) -> Iterator[tuple[RetiredSetting, str]]:
-    for path in dict.fromkeys(path for role in Role for path in user_files(spec, role)):
-        for found in _SETTING.finditer(text := read_text(path)):
-            where = f"{path.name}:{text.count(chr(10), 0, found.start()) + 1}"
+    for name, text in own_texts(spec):
+        for found in _SETTING.finditer(text):
+            where = f"{name}:{text.count(chr(10), 0, found.start()) + 1}"
             yield RetiredSetting(found[1], where), found[3] or found[4] or ""
     for key, text in spec.config:
         for found in _SETTING.finditer(text):

@@ -1,0 +1,1 @@
+"""Makes a site folder from a site's machines, which are only read."""

@@ -1,0 +1,59 @@
+"""What a version of HTCondor makes of a site, found before any pool starts."""
+
+import base64
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from chaos.hosts.base import Host
+from chaos.model.topology import Role
+from chaos.site.folder import CONFIG_FOLDER, ROOT_CONFIG, SiteFolder
+from chaos.site.paths import INSTALLATION, Found, NamedPath, Use, look_at, named_paths
+from chaos.site.reading import Reading, read_configuration
+
+
+@dataclass(frozen=True)
+class Survey:
+    site: SiteFolder
+    readings: Mapping[Role, Reading]
+    """Without a role whose configuration HTCondor refuses."""
+
+
+def lay_site(host: Host, site: SiteFolder, role: Role) -> Reading:
+    """On a node of our own. Raises Refused if its HTCondor can't read the result."""
+    tree = site.tree(role)
+    if ROOT_CONFIG in tree:  # then it is a whole configuration, to which the package's files would add
+        host.perform(host.remove(CONFIG_FOLDER))
+        host.ask("lay", path=CONFIG_FOLDER, mode=0o755, data=None, link=None)
+    for path, entry in sorted(tree.items()):
+        data = None if entry.data is None else base64.b64encode(entry.data).decode()
+        host.ask("lay", path=path, mode=entry.mode, data=data, link=entry.link)
+    return read_configuration(host, tree)
+
+
+def _fault(named: NamedPath, found: Found | None, place: str) -> str | None:
+    if found is None:
+        return f"which the site folder doesn't have. Put it at {place}"
+    if found.kind != "file":
+        return "which isn't a file"
+    if named.use is Use.PROGRAM and not found.mode & 0o111:
+        return f"which isn't executable. Run: chmod +x {place}"
+    if named.use is Use.PROGRAM and found.lacks:
+        return (
+            f"which needs {found.lacks}. The nodes lack it; add its package to docker.packages in a pool file"
+        )
+    return None
+
+
+def path_faults(host: Host, site: SiteFolder, role: Role, reading: Reading) -> Iterator[str]:
+    """A sentence for each program or table without which the pool wouldn't be the site's."""
+    needed = [one for one in named_paths(reading, role) if one.use in (Use.PROGRAM, Use.TABLE)]
+    found = look_at(host, [*(one.path for one in needed), *(reading[name] for name in INSTALLATION)])
+    # The image's own installation takes the place of one that is elsewhere at the site.
+    moved = tuple(f"{reading[name]}/" for name in INSTALLATION if reading[name] not in {*found, ""})
+    for named in (one for one in needed if one.path in found or not one.path.startswith(moved)):
+        setting = reading.settings[named.setting]
+        source = site.source(role, named.path)
+        place = source if source != named.path else f"{site.path / role}{named.path}"
+        if fault := _fault(named, found.get(named.path), place):
+            where = f"{site.source(role, setting.file)}:{setting.line}"
+            yield f"{where}: {named.setting} names {named.path}, {fault}."
