@@ -47,15 +47,13 @@ def _sentence(reason: str, made: Sequence[Override], *, defaults: bool) -> Itera
             f"{one.name} was {_shown(one.value)} instead of {_shown(one.replaced or '')}" for one in theirs
         )
     )
-    names = {one.name for one in made if one.replaced is None} - {one.name for one in theirs}
+    said = {one.name for one in theirs}
+    names = list(dict.fromkeys(one.name for one in made if one.replaced is None and one.name not in said))
     if names and reason != NEEDED and (defaults or reason == "short timers"):
-        which = (
-            listed(sorted(names)) if len(names) <= 3 else f"{len(names)} {'more ' if parts else ''}settings"
-        )
-        parts.append(f"{which} didn't have HTCondor's default")
+        parts.append(f"HTCondor's default was changed for {listed(names, 3)}")
     if parts:
         clause = _CLAUSES.get(reason, reason)
-        yield f"{clause[0].upper()}{clause[1:]}, so {listed(parts, len(parts))}."
+        yield f"{clause[0].upper()}{clause[1:]}, so {'; '.join(parts)}."
 
 
 def sentences(overrides: Iterable[Override], *, defaults: bool) -> list[str]:

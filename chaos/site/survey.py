@@ -38,9 +38,7 @@ def _fault(named: NamedPath, found: Found | None, place: str) -> str | None:
     if named.use is Use.PROGRAM and not found.mode & 0o111:
         return f"which isn't executable. Run: chmod +x {place}"
     if named.use is Use.PROGRAM and found.lacks:
-        return (
-            f"which needs {found.lacks}. The nodes lack it; add its package to docker.packages in a pool file"
-        )
+        return f"which needs {found.lacks}. The nodes lack it; add it to the pool file's packages"
     return None
 
 

@@ -13,6 +13,7 @@ from chaos.model.errors import InputError, nearest
 from chaos.model.evidence import CASE_FILE, Evidence
 from chaos.model.findings import Verdict
 from chaos.model.results import RESULT_FILE, CaseResult, RunResult
+from chaos.providers import provider_of
 from chaos.providers.spec import PoolSpec, load_pool, with_folders
 from chaos.scenario import changes, expectations, experiment, nodes, promises, trigger, when
 from chaos.workflows.recheck import recheck
@@ -71,7 +72,7 @@ class Recorded:
         site, config_dir = (Path(path) if path else None for path in (self.run.site, self.run.config_dir))
         if name is not None:
             other = load_pool(name, clock=clock)
-            brings_own = other.hosts or other.site or other.config_dirs.all
+            brings_own = provider_of(other).shared or other.site or other.config_dirs.all
             return other if brings_own else with_folders(other, site, config_dir)
         source = self.run.pool_source or record.pool
         return load_pool(
