@@ -134,7 +134,8 @@ class AccessPoint:
             )
             message = f"{argv[0]} refused {argv[-1][2:]}: {said}"
             rule = re.search(
-                r"Failed to commit.*?ERROR: (.+?)(?: ERROR: condor_submit failed.*| -{5}.*)?$", said
+                r"Failed to commit.*?ERROR: (.+?)( (ERROR: condor_submit|Submitting job|-{5}).*)?$",
+                said,
             )
             if rule and not unreachable:
                 raise AgainstTheRules(message, rule[1])

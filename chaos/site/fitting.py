@@ -172,6 +172,8 @@ def _evidence(reading: Reading) -> Iterator[Change]:
 def _notes(reading: Reading, role: Role, found: Mapping[str, Found]) -> Iterator[str]:
     if role is Role.EXECUTE and reading.matching("MACHINE_RESOURCE_INVENTORY_GPUS"):
         yield "The nodes have no GPUs."
+    if role is Role.EXECUTE and reading["MOUNT_UNDER_SCRATCH"].strip('"'):
+        yield "A container can't give a job mounts of its own, so MOUNT_UNDER_SCRATCH had no effect."
     for named in named_paths(reading, role):
         if named.use is Use.OTHER and named.path not in found:
             yield f"{named.setting} names {named.path}, which isn't in the site folder or on the nodes."

@@ -1,14 +1,17 @@
 """What a version of HTCondor makes of a site, found before any pool starts."""
 
 import base64
+import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from chaos.hosts.base import Host
 from chaos.model.topology import Role
 from chaos.site.folder import CONFIG_FOLDER, ROOT_CONFIG, SiteFolder
 from chaos.site.paths import INSTALLATION, Found, NamedPath, Use, look_at, named_paths
 from chaos.site.reading import Reading, read_configuration
+
+_ASSIGNED = re.compile(rb"^[ \t]*([\w.]+)[ \t]*=", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,12 @@ def lay_site(host: Host, site: SiteFolder, role: Role) -> Reading:
     for path, entry in sorted(tree.items()):
         data = None if entry.data is None else base64.b64encode(entry.data).decode()
         host.ask("lay", path=path, mode=entry.mode, data=data, link=entry.link)
-    return read_configuration(host, tree)
+    reading = read_configuration(host, tree)
+    # HTCondor forgets who set a value that equals its default, and the site's word counts there too.
+    texts = (tree[source].data or b"" for source in reading.sources if source in tree)
+    named = {name.decode().upper() for text in texts for name in _ASSIGNED.findall(text)}
+    stock = {name for name in named & reading.settings.keys() if not reading.settings[name].file}
+    return replace(reading, own=reading.own | stock)
 
 
 def _fault(named: NamedPath, found: Found | None, place: str) -> str | None:
