@@ -63,8 +63,9 @@ def _print(console: Console, text: str, indent: int, style: str = "") -> None:
 def _print_points(console: Console, points: Sequence[Point]) -> None:
     for point in points:
         if point.finding:
-            print_finding(console, point.finding)
-        _print(console, point.words, 6 if point.finding else 2)
+            print_finding(console, point.finding, "  " if point.words else "    ")
+        if point.words:
+            _print(console, point.words, 6 if point.finding else 2)
 
 
 def _print_defaults(console: Console, settings: SettingChanges) -> None:
@@ -80,7 +81,7 @@ def _print_defaults(console: Console, settings: SettingChanges) -> None:
 
 def _print_remarks(console: Console, remarks: Sequence[Remark]) -> None:
     if general := [one for one in remarks if not one.yours]:
-        console.print(f"\n{TOOL} tells every site, in full in the report:", style="bold")
+        console.print(f"\n{TOOL} tells every site this; the report has it in full:", style="bold")
     for one in general:
         _print(console, f"{one.title}: {textwrap.shorten(one.text, 200, placeholder=' ...')}", 2)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from chaos.checks import codes
+from chaos.checks.guarantees.replacements import REPLACE_NODE
 from chaos.model.findings import Finding, Severity, Verdict
 from chaos.model.results import CaseResult
 from chaos.report.page import versions_of
@@ -89,15 +90,15 @@ def _unknowns(result: UpgradeResult) -> Iterator[Point]:
 def _pass_points(case: CaseResult, what: str) -> Iterator[Point]:
     if case.verdict is Verdict.PASS:
         return
-    steps = [fault.node for fault in case.faults if fault.node]
-    when = f"; its last step was on {steps[-1]}" if steps else ", before any node was replaced"
-    words = f"{what} {'failed' if case.verdict is Verdict.FAIL else 'ended without a verdict'}{when}."
     # A pass that was cut short leaves doubts about its jobs, which only follow from the first.
     found = [finding for finding, _ in _grouped((case.id, finding) for finding in causes(case))]
-    for finding in found if case.verdict is Verdict.FAIL else found[:1]:
-        yield Point(words, finding, case.id)
     if not found:
         yield Point(f"{what} couldn't be tried: {case.reason}", case=case.id)
+        return
+    replaced = ", ".join(fault.node for fault in case.faults if fault.kind == REPLACE_NODE and fault.node)
+    how = "failed" if case.verdict is Verdict.FAIL else "ended without a verdict"
+    yield Point(f"{what} {how}, with {replaced or 'no node'} replaced:", case=case.id)
+    yield from (Point("", finding) for finding in (found if case.verdict is Verdict.FAIL else found[:1]))
 
 
 def _direction(result: UpgradeResult, name: str) -> list[Point]:
@@ -118,7 +119,7 @@ def _cautions(result: UpgradeResult) -> Iterator[Point]:
     for slow in result.comparison.slower:
         yield Point(f"{slow.id}: {slow.slower}", case=slow.id)
     if not result.way_back_required:
-        yield from _direction(result, BACK)[:1]
+        yield from _direction(result, BACK)
 
 
 def _reasons(result: UpgradeResult) -> Iterator[Point]:

@@ -67,7 +67,7 @@ def test_what_breaks_comes_first_and_once_then_the_gaps_then_the_defaults(answer
 
 
 def test_go_ahead_names_what_to_look_at_first(answer):
-    back = made.case(BACK, "fail", made.error("dag/dag_nodes_unknown", "DAGMan lost its nodes."))
+    back = made.case(BACK, "fail", made.error(), made.error("dag/dag_nodes_unknown", "DAGMan lost its nodes."))
     remark = Remark("ROUTES", "Old routes", f"Convert them. {made.HOSTILE}", "25.14.1", ("ap",))
     skipped = made.case("b", "skipped", reason="the site refuses it")
     lines, page = answer(
@@ -98,7 +98,7 @@ def test_a_failed_rolling_upgrade_names_its_step(answer):
     lines, _ = answer(
         [made.case("a", "pass")], [upgraded("a", "pass")], [made.case(FORWARD, "fail", faults=steps)]
     )
-    assert ("job 2.0 is stuck." in lines[1], "its last step was on ap" in lines[2]) == (True, True)
+    assert ("failed, with cm, ap replaced" in lines[1], "job 2.0 is stuck." in lines[2]) == (True, True)
 
 
 def test_two_pools_of_one_release_are_pointed_out(answer):

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from chaos.model.case import Role
 from chaos.pool.settings import user_files
 from chaos.providers.spec import PoolSpec
 from chaos.scenario.experiment import as_data
+from chaos.site.folder import SITE_FILE, load_site
 from chaos.workflows.nightly.history import Inputs
 from chaos.workloads.own import DagFile, SubmitFile
 
@@ -23,15 +24,20 @@ def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(stored.plain(value), sort_keys=True).encode()).hexdigest()[:_LENGTH]
 
 
-def _files(paths: Iterable[Path]) -> dict[str, str]:
-    found = {}
-    for path in paths:
-        try:
-            with path.open("rb") as file:
-                found[f"the file {path}"] = hashlib.file_digest(file, "sha256").hexdigest()[:_LENGTH]
-        except OSError:
-            found[f"the file {path}"] = "unreadable"
-    return found
+def _files(contents: Iterable[tuple[object, bytes]]) -> dict[str, str]:
+    return {f"the file {name}": hashlib.sha256(data).hexdigest()[:_LENGTH] for name, data in contents}
+
+
+def _of_the_pool(spec: PoolSpec) -> Iterator[tuple[object, bytes]]:
+    for role in Role:
+        yield from ((path, path.read_bytes()) for path in user_files(spec, role))
+    if spec.site:
+        site = load_site(Path(spec.site))
+        yield site.path / SITE_FILE, repr((site.names, site.submit, site.submit_as)).encode()
+        for tree, entries in site.trees.items():
+            for path, entry in entries.items():
+                if entry.data is not None or entry.link:
+                    yield f"{site.path / tree}{path}", f"{entry.mode} {entry.link}".encode() + (entry.data or b"")
 
 
 def inputs_of(spec: PoolSpec, cases: Sequence[PlannedCase], seed: int) -> Inputs:
@@ -41,13 +47,16 @@ def inputs_of(spec: PoolSpec, cases: Sequence[PlannedCase], seed: int) -> Inputs
         "the choice of timers": _digest(spec.timers),
         "the seed": _digest(seed),
         "the version of htcondor-chaos": _digest(version("htcondor-chaos")),
-        **_files(dict.fromkeys(path for role in Role for path in user_files(spec, role))),
+        **_files(_of_the_pool(spec)),
     }
-    own = {
-        case.id: {
-            "the experiment or a parameter": _digest(as_data(case.case)),
-            **_files(Path(one.path) for one in case.workloads if isinstance(one, SubmitFile | DagFile)),
-        }
-        for case in cases
-    }
+    # Many cases share one workload, whose files may be large.
+    jobs: dict[SubmitFile | DagFile, dict[str, str]] = {}
+    own = {}
+    for case in cases:
+        own[case.id] = {"the experiment or a parameter": _digest(as_data(case.case))}
+        for one in case.workloads:
+            if isinstance(one, SubmitFile | DagFile):
+                if one not in jobs:
+                    jobs[one] = _files(one.named.contents("/").items())
+                own[case.id] |= jobs[one]
     return Inputs(common, own)
