@@ -67,7 +67,9 @@ def test_what_breaks_comes_first_and_once_then_the_gaps_then_the_defaults(answer
 
 
 def test_go_ahead_names_what_to_look_at_first(answer):
-    back = made.case(BACK, "fail", made.error(), made.error("dag/dag_nodes_unknown", "DAGMan lost its nodes."))
+    back = made.case(
+        BACK, "fail", made.error(), made.error("dag/dag_nodes_unknown", "DAGMan lost its nodes.")
+    )
     remark = Remark("ROUTES", "Old routes", f"Convert them. {made.HOSTILE}", "25.14.1", ("ap",))
     skipped = made.case("b", "skipped", reason="the site refuses it")
     lines, page = answer(

@@ -37,7 +37,10 @@ def _of_the_pool(spec: PoolSpec) -> Iterator[tuple[object, bytes]]:
         for tree, entries in site.trees.items():
             for path, entry in entries.items():
                 if entry.data is not None or entry.link:
-                    yield f"{site.path / tree}{path}", f"{entry.mode} {entry.link}".encode() + (entry.data or b"")
+                    yield (
+                        f"{site.path / tree}{path}",
+                        f"{entry.mode} {entry.link}".encode() + (entry.data or b""),
+                    )
 
 
 def inputs_of(spec: PoolSpec, cases: Sequence[PlannedCase], seed: int) -> Inputs:

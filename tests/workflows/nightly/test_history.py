@@ -107,7 +107,9 @@ def test_the_summary_needs_no_escapes_to_show_markup_as_text(night):
 def test_a_sites_script_and_a_jobs_input_are_watched(tmp_path):
     script, data = tmp_path / "site/execute/usr/local/bin/health", tmp_path / "in.dat"
     script.parent.mkdir(parents=True)
-    (tmp_path / "a.sub").write_text("executable = /bin/cat\ntransfer_executable = false\ninput = in.dat\nqueue\n")
+    (tmp_path / "a.sub").write_text(
+        "executable = /bin/cat\ntransfer_executable = false\ninput = in.dat\nqueue\n"
+    )
 
     def digests(text):
         for path in (script, data):
@@ -116,4 +118,7 @@ def test_a_sites_script_and_a_jobs_input_are_watched(tmp_path):
         return inputs_of(load_pool("default", site=tmp_path / "site"), [case], 0).of(case.id)
 
     before, after = digests("one"), digests("two")
-    assert {name for name in before if before[name] != after[name]} == {f"the file {script}", "the file in.dat"}
+    assert {name for name in before if before[name] != after[name]} == {
+        f"the file {script}",
+        "the file in.dat",
+    }
