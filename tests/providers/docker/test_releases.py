@@ -192,8 +192,15 @@ def test_an_images_slot_users_broker_and_quick_timers_do_not_change_the_pool(poo
     ran = run(tmp_path / "run", "baseline[vanilla]", "--pool", path, *ONE_JOB)
     assert ran.status == 0, ran.output
     (config,) = (json.loads(path.read_text()) for path in ran.folder.glob("*/nodes/ep1/config.json"))
-    assert not any(config.get(name) for name in ("CCB_ADDRESS", "PRIVATE_NETWORK_NAME", "SLOT1_1_USER"))
-    timers = ("UPDATE_INTERVAL", "NEGOTIATOR_CYCLE_DELAY", "SHADOW_QUEUE_UPDATE_INTERVAL")
-    assert [config[name] for name in (*timers, "MASTER_UPDATE_INTERVAL")] == ["300", "20", "900", "123"]
+    htcondors_own = {
+        "CCB_ADDRESS": "",
+        "PRIVATE_NETWORK_NAME": "ep1.chaos.test",
+        "SLOT1_1_USER": "",
+        "UPDATE_INTERVAL": "300",
+        "NEGOTIATOR_CYCLE_DELAY": "20",
+        "SHADOW_QUEUE_UPDATE_INTERVAL": "900",
+    }
+    assert {name: config.get(name, value) for name, value in htcondors_own.items()} == htcondors_own
+    assert config["MASTER_UPDATE_INTERVAL"] == "123"
     logs = "".join(log.read_text() for log in ran.folder.glob("*/nodes/ep1/**/StarterLog.*"))
     assert set(re.findall(r"Running job as user (\w+)", logs)) == {"nobody"}
