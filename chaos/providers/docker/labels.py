@@ -136,7 +136,7 @@ def remove_container(container: str) -> None:
 def _detach(label: str) -> None:
     """One by one. If containers leave a network together, Docker may miscount and never let it be removed."""
     for container in _containers(label):
-        for network in container["NetworkSettings"]["Networks"].keys() - {"none"}:
+        for network in set(container["NetworkSettings"]["Networks"] or ()) - {"none"}:
             with contextlib.suppress(*ENGINE_ERRORS):  # its removal detaches it in any case
                 engine().disconnect_container_from_network(container["Id"], network, force=True)
 

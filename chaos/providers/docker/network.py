@@ -8,6 +8,7 @@ from docker.errors import APIError
 from docker.types import IPAMConfig, IPAMPool
 from tenacity import retry, retry_if_exception, stop_after_attempt
 
+from chaos.providers.docker.machine import is_podman
 from chaos.transports.docker import engine
 
 ADDRESSES = IPv4Network("10.213.0.0/16")
@@ -19,6 +20,19 @@ _NO_BRIDGE_ADDRESS = {"com.docker.network.bridge.inhibit_ipv4": "true"}
 def _is_taken(error: BaseException) -> bool:
     """In Docker's words, or in Podman's."""
     return isinstance(error, APIError) and any(words in str(error) for words in ("overlap", "already used"))
+
+
+def _create_without_gateway(name: str, subnet: IPv4Network, labels: Mapping[str, str]) -> None:
+    """Podman ignores Docker's option. Its own API gives no address to an internal bridge without DNS."""
+    client = engine()
+    network = {"name": name, "internal": True, "dns_enabled": False, "labels": dict(labels)}
+    answer = client.post(
+        f"{client.base_url}/v4.0.0/libpod/networks/create",
+        json=network | {"subnets": [{"subnet": str(subnet)}]},
+        timeout=client.timeout,
+    )
+    if not answer.ok:
+        raise APIError(answer.reason, answer, answer.text)
 
 
 @retry(
@@ -34,6 +48,9 @@ def create_network(
     From a `sealed` one not even this machine can be reached.
     """
     subnet = random.SystemRandom().choice(_SUBNETS)
+    if sealed and is_podman():
+        _create_without_gateway(name, subnet, labels)
+        return subnet
     ipam = IPAMConfig(pool_configs=[IPAMPool(subnet=str(subnet))])
     options = _NO_BRIDGE_ADDRESS if sealed else None
     engine().create_network(name, internal=internal, ipam=ipam, options=options, labels=dict(labels))

@@ -5,6 +5,7 @@ from chaos.model.errors import InputError
 from chaos.model.topology import Role
 from chaos.pool.live import each
 from chaos.pool.settings import DOMAIN, site_of
+from chaos.providers.docker.archive import put_files
 from chaos.providers.docker.image import Image, idle_container
 from chaos.providers.docker.layout import roles_of
 from chaos.providers.spec import PoolSpec
@@ -22,6 +23,7 @@ def survey_site(spec: PoolSpec, image: Image) -> Survey:
 
     def read(node: Named) -> tuple[Reading | None, list[str]]:
         with idle_container(image.name, hostname=node.name) as container:
+            put_files(container, image.files)
             engine().start(container)
             host = LinuxHost(DockerTransport(node.name, container))
             try:

@@ -31,7 +31,7 @@ from chaos.transports.docker import REMOTE_OPT_IN, endpoint, engine
 from tests.command import ROOT, chaos
 from tests.needs import require
 
-pytestmark = [pytest.mark.pool, pytest.mark.matrix, pytest.mark.xdist_group("engines")]
+pytestmark = [pytest.mark.pool, pytest.mark.xdist_group("engines")]
 
 _PODMAN_SETTINGS = """
 [engine]
@@ -43,14 +43,15 @@ network_backend = "netavark"
 network_config_dir = "{folder}/networks"
 """
 _TAKEN_SUBNET = """
-import random
+import random, sys
 from chaos.providers.docker import labels, network
 
 first, second = network._SUBNETS[:2]
+ours, sealed = labels.labels_for("subnets", ""), sys.argv[1] == "sealed"
 draws = iter([first, first, second])
 random.SystemRandom.choice = lambda self, among: next(draws)
 try:
-    made = [network.create_network(name, labels.labels_for("subnets", "")) for name in ("one", "two")]
+    made = [network.create_network(name, ours, sealed=sealed) for name in ("one", "two")]
     assert made == [first, second]
 finally:
     assert labels.remove("subnets") == []
@@ -92,10 +93,13 @@ def podman(docker_engine):
                 client = docker.APIClient(address, timeout=600)
                 list(client.load_image(engine().get_image(image)))
                 yield client, os.environ | {"DOCKER_HOST": address}
+                for container in client.containers(all=True):  # they would outlive the service
+                    client.remove_container(container, force=True)
             finally:
                 service.terminate()
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "case", ["kill_execute[vanilla]", "disk_full[execute-vanilla]", "partition_execute[vanilla]"]
 )
@@ -107,10 +111,26 @@ def test_a_case_passes_on_podman_and_leaves_nothing(podman, tmp_path, case):
     assert [one["Name"] for one in client.networks() if one["Name"].startswith("chaos")] == []
 
 
-def test_a_subnet_that_podman_has_given_away_is_drawn_again(podman):
-    python(_TAKEN_SUBNET, env=podman[1])
+@pytest.mark.matrix
+@pytest.mark.parametrize("kind", ["open", "sealed"])
+def test_a_subnet_that_podman_has_given_away_is_drawn_again(podman, kind):
+    python(_TAKEN_SUBNET, kind, env=podman[1])
 
 
+@pytest.mark.matrix
+def test_a_sites_pool_on_podman_runs_and_its_bridge_has_no_address(podman, tmp_path):
+    client, env = podman
+    (tmp_path / "site.toml").write_text('[names]\nmanager = ["cm01.site.test"]\n')
+    up = chaos("up", "--site", tmp_path, "--clock", 5, env=env)
+    try:
+        assert up.returncode == 0, up.stdout + up.stderr
+        (network,) = (one for one in client.networks() if one["Name"].startswith("chaos"))
+        assert network["Internal"] and not network["IPAM"]["Config"][0].get("Gateway", "")
+    finally:
+        assert chaos("down", env=env).returncode == 0
+
+
+@pytest.mark.matrix
 def test_doctor_calls_podman_by_its_name(podman):
     done = chaos("doctor", env=podman[1])
     assert done.returncode == 0 and "ok      Podman " in done.stdout
@@ -159,7 +179,7 @@ def test_a_commands_input_and_output_get_through_tls(tmp_path):
         python(_ECHO, container, env=env | {"DOCKER_TLS_VERIFY": "1", REMOTE_OPT_IN: "1"})
 
 
-@pytest.mark.parametrize("ahead", [-40, 40])
+@pytest.mark.parametrize("ahead", [-40, pytest.param(40, marks=pytest.mark.matrix)])
 def test_pool_time_is_the_nodes_when_the_harness_has_another_clock(monkeypatch, ahead):
     wrong = types.SimpleNamespace(time=lambda: time.time() + ahead)
     for module in (clock, docker_pool):

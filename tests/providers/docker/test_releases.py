@@ -156,10 +156,11 @@ def alma(pool_file, repository, version=None, more=""):
 
 
 def on_image(test):
-    return pytest.mark.pool(pytest.mark.matrix(pytest.mark.xdist_group("official")(test)))
+    return pytest.mark.pool(pytest.mark.xdist_group("official")(test))
 
 
 @on_image
+@pytest.mark.matrix
 def test_os_runs_on_the_official_image_with_the_faults_tools_added(pool_file, repository, tmp_path):
     ran = run(tmp_path / "run", "partition_execute[vanilla]", "--pool", alma(pool_file, repository), *ONE_JOB)
     assert ran.status == 0, ran.output
@@ -167,6 +168,7 @@ def test_os_runs_on_the_official_image_with_the_faults_tools_added(pool_file, re
 
 
 @on_image
+@pytest.mark.matrix
 @pytest.mark.parametrize(("version", "message"), [("99.0", "and not 99.0"), ("98.0", "can't be pulled")])
 def test_an_image_that_is_missing_or_of_another_release_is_refused(pool_file, repository, version, message):
     with pytest.raises(InputError, match=message):
@@ -174,6 +176,7 @@ def test_an_image_that_is_missing_or_of_another_release_is_refused(pool_file, re
 
 
 @on_image
+@pytest.mark.matrix
 def test_without_the_tools_a_network_case_is_skipped_and_wanted_packages_are_an_error(pool_file, tmp_path):
     with mirror.official_image(f"{mirror.debians_release()[1]}-el9", offline=True) as name:
         ran = run(tmp_path / "run", "partition_execute[vanilla]", "--pool", alma(pool_file, name), *ONE_JOB)
