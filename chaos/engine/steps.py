@@ -84,7 +84,8 @@ class Steps:
             if self._pending and self._work.drained():
                 self._give_up_pending("the jobs had ended")
             triggers = [i.fault.until for i in self._active] + [fault.when for _, fault in self._pending]
-            if self._work.stalled(sum(trigger.seconds for trigger in triggers)):
+            booting = sum(i.fault.extra_seconds(i.target) for i in self._active) * self._pool.clock.rate
+            if self._work.stalled(booting + sum(trigger.seconds for trigger in triggers)):
                 self._give_up()
             self._observer.await_news()
 
@@ -125,7 +126,8 @@ class Steps:
         _tickets(fault, target)  # a fault that can't name its effects must not land
         self.journal.promise(target.name, undo)
         lasting = fault.until.seconds + sum(later.when.seconds for _, later in self._pending)
-        self._pool.arm(target.name, undo, clock.wall(lasting + self._pool.timers.patience))
+        longest = clock.wall(lasting + self._pool.timers.patience) + fault.extra_seconds(target)
+        self._pool.arm(target.name, undo, longest)
         target.start = clock.now()
         record = self._recorder.fault(
             step, node=target.node.name, victims=tuple(target.victims), start=target.start, effect=""
@@ -159,9 +161,8 @@ class Steps:
         stored.save(snapshot_file(self._recorder.folder, f"step-{step}"), snapshot)
 
     def _confirm(self, injection: _Injection) -> str | None:
-        deadline = time.monotonic() + max(
-            _LEAST_WALL_SECONDS, self._pool.clock.wall(self._pool.timers.patience)
-        )
+        patience = max(_LEAST_WALL_SECONDS, self._pool.clock.wall(self._pool.timers.patience))
+        deadline = time.monotonic() + patience + injection.fault.extra_seconds(injection.target)
         while time.monotonic() < deadline:
             try:
                 if effect := injection.fault.confirm(injection.target):

@@ -188,6 +188,10 @@ class Fault(ABC):
         """Whether the undo can be seen to have worked."""
         return True
 
+    def extra_seconds(self, target: Target) -> float:
+        """Wall time that its effect or its undo may take on top of the pool's timers, as for a boot."""
+        return 0
+
     def excuses(self, target: Target) -> Iterable[Excuse]:
         """Its tickets: what it may cost jobs, and which lines it may put into daemons' logs."""
         return ()

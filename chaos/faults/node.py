@@ -36,7 +36,13 @@ class _PowerFault(Fault):
         return f"the node is {self.state}" if target.node.switch.state() is self.state else None
 
     def recovered(self, target: Target) -> bool:
-        return any(not master.stopped for master in target.node.daemons("master"))
+        host, masters = target.node.host, target.node.daemons("master")
+        if host.os == "windows" and not masters:  # its service would wait for two more minutes
+            host.perform(host.start_condor())
+        return any(not master.stopped for master in masters)
+
+    def extra_seconds(self, target: Target) -> float:
+        return target.node.boot_seconds if self.state is PowerState.OFF else 0
 
     def excuses(self, target: Target) -> Iterable[Excuse]:
         if Role.EXECUTE in target.node.roles:

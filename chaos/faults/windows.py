@@ -195,3 +195,6 @@ class Reboot(_Restart):
         if _host(target).boot_time() < target.aimed(_Boot).booted + _CLOCK_STEP or target.surviving():
             return None
         return "the node is back with a later boot time"
+
+    def extra_seconds(self, target: Target) -> float:
+        return target.node.boot_seconds

@@ -118,3 +118,4 @@ def await_formed(pool: Pool) -> None:
     if not _await(all_listed, watched, seconds):
         missing = next(node for node in pool.with_role(Role.EXECUTE) if node.machine.lower() not in seen)
         raise blame(missing, "STARTD", "isn't known to the collector", peers=peers, since=since)
+    pool.require_reachable()

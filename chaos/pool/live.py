@@ -41,6 +41,8 @@ class Node:
     facts: Facts = field(default_factory=lambda: Facts("", {}, 0, 0))
     skew: float = 0
     """How far its clock is ahead of pool time."""
+    boot_seconds: float = field(default=0, kw_only=True)
+    """The wall time that it may take to boot, which none of HTCondor's timers allows for."""
     withheld: Mapping[Capability, str] = field(default_factory=dict)
     """What its provider would need for each capability that it can't give, such as a command."""
 
@@ -125,6 +127,9 @@ class Pool(ABC):
     @abstractmethod
     def teardown(self) -> list[str]:
         """Returns what of ours is still there."""
+
+    def require_reachable(self) -> None:  # noqa: B027
+        """Called once it has formed. Raise PoolError if the network keeps the schedd from a node."""
 
     def journal_file(self, evidence: Path) -> Path:
         """Where undo actions are written, so that `heal` can find them."""

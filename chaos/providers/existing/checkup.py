@@ -1,6 +1,8 @@
 """Whether the hosts of a pool file can be used, found out without changing them."""
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 
 from chaos.hosts.windows import WindowsHost
 from chaos.model.errors import ChaosError, InputError, LeftBehind
@@ -8,6 +10,7 @@ from chaos.pool.live import each
 from chaos.pool.power import PowerState
 from chaos.pool.provider import Line
 from chaos.providers.existing import locks, safety
+from chaos.providers.existing.libvirt import OPEN_THE_NETWORK, LibvirtMachine
 from chaos.providers.existing.reach import Remote
 from chaos.providers.existing.spec import HostSpec
 from chaos.providers.existing.visits import visits
@@ -58,12 +61,19 @@ def _examine(remote: Remote) -> Iterator[Line]:
         yield True, f"{name}: the schedd answers {spec.submit_as}"
 
 
-def _lines(host: HostSpec) -> list[Line]:
+def _way_in(remote: Remote) -> Iterator[Line]:
+    """Only a warning, since Docker's own firewall rules may happen to come first."""
+    for network in remote.machine.closed_networks() if isinstance(remote.machine, LibvirtMachine) else ():
+        why = f"libvirt's network {network} may keep the access point from connecting to it"
+        yield True, f"{remote.name}: {why}. If so, {OPEN_THE_NETWORK}"
+
+
+def _lines(host: HostSpec, *, joins: bool) -> list[Line]:
     lines: list[Line] = []
     remote = None
     try:
         remote = Remote(host)
-        for line in _examine(remote):
+        for line in chain(_examine(remote), _way_in(remote) if joins else ()):
             lines.append(line)
     except ChaosError as error:
         lines.append((False, str(error)))
@@ -79,5 +89,5 @@ def check_hosts(spec: PoolSpec) -> Iterator[Line]:
             requirement(spec)
         except ChaosError as error:
             yield False, str(error)
-    for lines in each(_lines, spec.hosts):
+    for lines in each(partial(_lines, joins=bool(spec.join)), spec.hosts):
         yield from lines

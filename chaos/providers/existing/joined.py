@@ -1,13 +1,18 @@
 """A manager and an access point in Docker, which existing execute nodes join through published ports."""
 
+import contextlib
+from functools import partial
+
 from chaos.model.errors import PoolError
 from chaos.model.topology import Role, Topology
 from chaos.pool.differences import NO_CGROUPS
+from chaos.pool.forming import holds_within
 from chaos.pool.live import Node
 from chaos.pool.settings import DOMAIN, NodeSettings
 from chaos.providers.docker.image import Image
 from chaos.providers.docker.layout import lay_out
 from chaos.providers.docker.pool import DockerPool
+from chaos.providers.existing.libvirt import OPEN_THE_NETWORK
 from chaos.providers.existing.pool import ExistingPool
 from chaos.providers.existing.reach import Remote
 from chaos.providers.existing.setup import set_up
@@ -37,6 +42,7 @@ ALLOW_READ = *
 DedicatedScheduler = "DedicatedScheduler@ap.{DOMAIN}"
 STARTD_ATTRS = $(STARTD_ATTRS) DedicatedScheduler
 """
+_DIALLING_SECONDS = 30
 _FOR_CONTAINERS = ("defaults", "pool", "accounts")
 
 
@@ -102,6 +108,22 @@ class JoinedPool(ExistingPool):
         ]
         joining = _JOINING.format(join=self._join, local="FS" if remote.spec.os == "linux" else "NTSSPI")
         set_up(remote, self._visit.journal, self._join.address, "".join([*portable, joining]), minted.text)
+
+    def require_reachable(self) -> None:
+        """A node that reaches the collector is listed, even if nothing can connect to it."""
+
+        def answers(node: Node) -> bool:
+            with contextlib.suppress(PoolError):
+                return bool(self.access_point.slots([node.machine], direct=True))
+            return False
+
+        for node in (remote.node for remote in self._remotes.values()):
+            if not holds_within(_DIALLING_SECONDS, partial(answers, node), step=1):
+                raise PoolError(
+                    f"{node.name}: the collector lists it, but the access point can't connect to it. Let "
+                    "Docker's containers reach HTCondor's port there, in the node's own firewall and on the "
+                    f"way to it. With libvirt, {OPEN_THE_NETWORK}"
+                )
 
     def address_of(self, node: Node, *, seen_from: Node) -> str:
         outside = seen_from.name in self._remotes and node.name not in self._remotes

@@ -4,19 +4,24 @@ It uses virsh, not libvirt-python: virsh comes with libvirt, needs no compiler, 
 deadline, which a call into the C library can't. It has met libvirt's test driver, but no hypervisor.
 """
 
+import contextlib
 import ipaddress
 import shutil
+import time
 from dataclasses import dataclass
 from typing import Literal
+from xml.etree import ElementTree
 
 from chaos.model.errors import InputError, PoolError, Unsupported
 from chaos.pool.power import PowerState
 from chaos.providers.existing.command import output_of, poll
 from chaos.transports.deadline import Deadline
 
+OPEN_THE_NETWORK = "put the VM on a bridge, or on a network with <forward mode='open'/>."
 _OFF = ("shut off", "crashed")
 _PAUSED = ("paused", "pmsuspended")
 _ON = ("running", "idle", "blocked", "in shutdown")
+_PRESSES = 19
 
 
 @dataclass(frozen=True)
@@ -47,8 +52,12 @@ class LibvirtMachine:
 
     def start(self) -> None:
         deadline = self._deadline()
-        verbs = {"shut off": "start", "crashed": "reset", "paused": "resume", "pmsuspended": "dompmwakeup"}
-        if verb := verbs.get(self._virsh("domstate", deadline)):
+        verbs = {"shut off": "start", "paused": "resume", "pmsuspended": "dompmwakeup"}
+        said = self._virsh("domstate", deadline)
+        if said == "crashed":
+            self._virsh("reset", deadline)  # which leaves it paused
+            said = self._virsh("domstate", deadline)
+        if verb := verbs.get(said):
             self._change(verb, PowerState.RUNNING, deadline)
 
     def kill(self) -> None:
@@ -59,7 +68,21 @@ class LibvirtMachine:
     def stop(self) -> None:
         if self.state() is not PowerState.OFF:
             self.start()  # a paused guest can't hear the request
-            self._change("shutdown", PowerState.OFF, self._deadline())
+            self._shut_down(self._deadline())
+
+    def _shut_down(self, deadline: Deadline) -> None:
+        """A guest misses the power button while it boots, and Windows also while its display sleeps."""
+        self._virsh("shutdown", deadline)
+        for _ in range(_PRESSES):
+            next_press = time.monotonic() + deadline.seconds / (_PRESSES + 1)
+            while time.monotonic() < next_press and deadline.left > 1:
+                if self._state(deadline) is PowerState.OFF:
+                    return
+                time.sleep(0.25)
+            with contextlib.suppress(PoolError):  # it has gone off meanwhile, or its agent has
+                self._virsh("shutdown", deadline)
+        if self.state() is not PowerState.OFF:
+            raise PoolError(f"{self.name}: still not off {deadline.seconds:g} s after virsh shutdown.")
 
     def pause(self) -> None:
         deadline = self._deadline()
@@ -94,6 +117,18 @@ class LibvirtMachine:
             "Try another address source, or give the address."
         )
 
+    def closed_networks(self) -> list[str]:
+        """Its networks whose firewall rules reject a connection from another bridge, such as Docker's."""
+        deadline, closed = self._deadline(), []
+        domain = ElementTree.fromstring(self._virsh("dumpxml", deadline))
+        for name in (
+            source.attrib["network"] for source in domain.iterfind("devices/interface/source[@network]")
+        ):
+            network = ElementTree.fromstring(self._run("net-dumpxml", deadline, "--network", name))
+            if (forward := network.find("forward")) is None or forward.get("mode", "nat") == "nat":
+                closed.append(name)
+        return closed
+
     def _deadline(self) -> Deadline:
         return Deadline(self._settings.timeout)
 
@@ -110,10 +145,12 @@ class LibvirtMachine:
             raise PoolError(f"{self.name}: still not {wanted} {deadline.seconds:g} s after virsh {verb}.")
 
     def _virsh(self, verb: str, deadline: Deadline, *options: str) -> str:
+        return self._run(verb, deadline, "--domain", self._settings.domain, *options)
+
+    def _run(self, verb: str, deadline: Deadline, *options: str) -> str:
         settings = self._settings
         virsh = ["env", "LC_ALL=C", *settings.virsh, "--quiet", "--connect", settings.uri]  # it translates
-        argv = [*virsh, verb, "--domain", settings.domain, *options]
-        return output_of(self.name, f"virsh {verb}", argv, deadline).strip()
+        return output_of(self.name, f"virsh {verb}", [*virsh, verb, *options], deadline).strip()
 
 
 def _address_in(table: str) -> str | None:

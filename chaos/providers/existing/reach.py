@@ -12,9 +12,11 @@ from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 from chaos.condor.access_point import AccessPoint
 from chaos.hosts.base import Host
 from chaos.hosts.linux import LinuxHost
+from chaos.hosts.windows import WindowsHost
 from chaos.model.case import Role
 from chaos.model.errors import InputError, PoolError, Unsupported
 from chaos.pool.capabilities import Capability
+from chaos.pool.forming import holds_within
 from chaos.pool.live import Node
 from chaos.pool.power import PowerState
 from chaos.pool.standing import GREETING_SECONDS, LINUX_MODULES
@@ -143,6 +145,12 @@ class _Switch:
         self._remote.disconnect()
 
     def stop(self) -> None:
+        host, spec = self._remote.host, self._remote.spec
+        if isinstance(host, WindowsHost) and spec.libvirt and self.state() is PowerState.RUNNING:
+            # Windows may ignore the power button, or answer it by hibernating its services.
+            with contextlib.suppress(PoolError):
+                host.perform(host.shut_down())
+                holds_within(spec.boot_timeout / 2, lambda: self.state() is PowerState.OFF, step=1)
         self._machine.stop()
         self._remote.disconnect()
 
@@ -171,12 +179,11 @@ class Remote:
             "",
             self.machine and _Switch(self.machine, self),
             withheld=_withheld(spec),
+            boot_seconds=spec.boot_timeout,
         )
 
     def _host(self) -> Host:
         if self.spec.os == "windows":
-            from chaos.hosts.windows import WindowsHost
-
             return WindowsHost(self._transport)
         return LinuxHost(cast(StreamingTransport, self._transport), modules=LINUX_MODULES)
 

@@ -151,3 +151,12 @@ def test_a_blind_profile_probe_makes_a_clean_run_inconclusive(site, node, pool_f
     finally:
         node.machine.change(empty=[])
     assert (ran.status, ran.findings("warning")) == (3, {"profiles/probe_failed"}), ran.output
+
+
+def test_a_boot_may_take_longer_than_all_of_the_pools_timers(site, node, pool_file, tmp_path):
+    slow = node.machine.put("boot_seconds", "300")
+    try:
+        ran = site.run(tmp_path, pool_file, "windows/reboot_execute[control]", *TIMEOUT)
+    finally:
+        slow.unlink()
+    assert (ran.status, landed(ran)) == (0, ["reboot"]), ran.output

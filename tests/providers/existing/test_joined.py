@@ -107,3 +107,13 @@ def test_a_kept_pool_can_be_audited_and_down_gives_its_node_back(tmp_path):
             done = site.chaos("down", "--pool", pool_file)
         assert (audited["verdict"], sorted(audited["nodes"])) == ("pass", ["ap", "cm", "far"]), audited
         assert done.returncode == 0 and own_state(host) == before
+
+
+@pytest.mark.matrix
+def test_a_node_that_is_listed_and_cannot_be_dialled_is_named(tmp_path):
+    with outposts(tmp_path, "far") as site:
+        # For the access point that is its own loopback, where nothing has the node's port.
+        hidden = site.entries["far"] | {"config": "TCP_FORWARDING_HOST = 127.0.0.1"}
+        ran = site.run(tmp_path / "run", site.pool_file(hidden), "baseline[vanilla]")
+    assert (ran.status, ran.result["left_behind"]) == (3, []), ran.output
+    assert "the access point can't connect to it" in ran.output

@@ -1,3 +1,4 @@
+import json
 import shutil
 import sys
 from pathlib import Path
@@ -64,3 +65,30 @@ def test_the_guests_own_and_made_up_addresses_are_passed_over():
 """
     assert _address_in(synthetic) is None
     assert _address_in(synthetic + " - - ipv4 127.0.0.11/24") == "127.0.0.11"
+
+
+@pytest.mark.parametrize(
+    ("domain", "switch", "state"),
+    [
+        ({"state": "crashed"}, "start", PowerState.RUNNING),
+        ({"state": "running", "deaf": 2}, "stop", PowerState.OFF),
+    ],
+    ids=["a reset leaves a crashed domain paused", "the guest ignores the power button"],
+)
+def test_it_insists_where_one_command_is_not_enough(tmp_path, domain, switch, state):
+    (file := tmp_path / "domain.json").write_text(json.dumps(domain))
+    virsh = (sys.executable, str(HERE / "virsh_qemu.py"), str(file))
+    vm = LibvirtMachine("win1", LibvirtSettings("win", virsh=virsh, timeout=30))
+    getattr(vm, switch)()
+    assert vm.state() is state
+
+
+@pytest.mark.parametrize(
+    ("forward", "closed"),
+    [("", True), ("<forward/>", True), ('<forward mode="nat"/>', True), ('<forward mode="open"/>', False)],
+)
+def test_a_network_that_turns_the_containers_away_is_named(machine, tmp_path, forward, closed):
+    (node := tmp_path / "node.xml").write_text(
+        (HERE / "node.xml").read_text().replace("<bridge", f"{forward}<bridge")
+    )
+    assert machine(uri=f"test://{node}").closed_networks() == ["loopback"] * closed

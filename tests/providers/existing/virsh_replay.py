@@ -13,6 +13,6 @@ earlier = history.read_text().splitlines()
 script = "; ".join([*earlier, "echo NOW", command])
 result = subprocess.run(["virsh", *options, script], stdout=subprocess.PIPE, text=True, check=False)
 print(result.stdout.partition("NOW")[2])
-if result.returncode == 0 and sys.argv[5] not in ("domstate", "domifaddr"):
+if result.returncode == 0 and sys.argv[5] not in ("domstate", "domifaddr", "dumpxml", "net-dumpxml"):
     history.write_text("\n".join([*earlier, command]))
 sys.exit(result.returncode)

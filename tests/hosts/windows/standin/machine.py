@@ -8,6 +8,7 @@ hooks/            optional programs that give effects to a real node: service-st
                   service-status (exits 0 if it runs), reboot, firewall (after each change of rules/)
 registered/       on a real node, a file for each account that has a profile, with the name of its folder
 loaded/           and for each whose hive is loaded
+boot_seconds      optional, how long a real node takes to boot
 overrides.ps1     optional, loaded after the stand-ins
 """
 
@@ -52,6 +53,7 @@ SPOOL = C:\Condor\spool
 
 _WINDOWS_PROGRAMS = {
     "shutdown.exe": """echo "shutdown $*" >> journal
+[ "$1" = /r ] || exit 0
 [ ! -x hooks/reboot ] || exec hooks/reboot
 exec bin/booted""",
     "booted": """date +%s > booted

@@ -11,6 +11,7 @@ if ! id condor-slot1 >/dev/null 2>&1; then
     chown condor /standin/C/Condor/log /standin/C/Condor/execute /standin/C/Condor/spool
     sed -i 's/^hosts:.*/hosts: files/' /etc/nsswitch.conf
 else
+    [ ! -e /standin/boot_seconds ] || sleep "$(cat /standin/boot_seconds)"
     (sleep 120 && /standin/hooks/service-start) &
 fi
 install -d -m 755 -o condor -g condor /var/run/condor /var/lock/condor
