@@ -111,10 +111,13 @@ class _Source:
 
     def listing(self, module: Any, names: list[str], without: tuple[str, ...] = ()) -> str:
         values = [(name, getattr(module, name)) for name in names]
-        return _table(
-            ["call", "meaning"],
-            [[_call(one, name, without=without), _doc(self.find(one))] for name, one in values],
-        )
+        rows = [[_call(one, name, without=without), _doc(self.find(one))] for name, one in values]
+        if module is chaos.faults:  # a pool file's [allow] goes by these
+            kinds = ([f"`{one.kind}`"] for _, one in values)
+            return _table(
+                ["call", "meaning", "kind"], [row + kind for row, kind in zip(rows, kinds, strict=True)]
+            )
+        return _table(["call", "meaning"], rows)
 
     def members(self, value: Any, *, documented: bool = False) -> Iterator[str]:
         found = self.find(value)

@@ -1,4 +1,4 @@
-"""Pool files. docs/pools.md describes every key."""
+"""Pool files. docs/reference/pool-file.md describes every key."""
 
 import re
 import tomllib
@@ -85,9 +85,8 @@ def _validate(data: dict[str, Any], source: object) -> PoolSpec:
         problem = "Input should be a [table]" if first["type"] == "model_type" else first["msg"]
         if first["loc"] == ("hosts",) and first["type"] == "list_type":
             problem = "Start each host with [[hosts]], in double brackets"
-        page = "existing-pools" if first["loc"][0] in ("hosts", "allow", "join") else "pools"
         raise InputError(
-            f"{source}: {key}: {problem.removeprefix('Value error, ')}. See docs/{page}.md."
+            f"{source}: {key}: {problem.removeprefix('Value error, ')}. See docs/reference/pool-file.md."
         ) from None
 
 

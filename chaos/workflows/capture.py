@@ -102,7 +102,7 @@ def capture_this_machine(folder: Path) -> Captured:
     if not shutil.which("condor_config_val"):
         raise InputError(
             "This machine has no condor_config_val. Run capture on a machine of your pool, "
-            "or name the machines with --pool FILE. See docs/existing-pools.md."
+            "or name the machines with --pool FILE. See docs/how-to/test-existing-machines.md."
         )
     node = this_machine()
     try:

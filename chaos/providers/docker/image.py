@@ -128,7 +128,9 @@ def _examine(name: str, spec: DockerSpec, clock: int, key: str, progress: Progre
         shell = _start(name, container)
         for what, test in _REQUIREMENTS.items():
             if shell.run(["sh", "-c", test], timeout=60).status != 0:
-                raise InputError(f"{key}: {name} lacks {what}. docs/pools.md says what an image needs.")
+                raise InputError(
+                    f"{key}: {name} lacks {what}. docs/reference/pool-file.md says what an image needs."
+                )
         if not spec.image:
             _require_release(shell, spec, progress)
         files, dropped = neutral_files(shell)

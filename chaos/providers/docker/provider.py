@@ -100,7 +100,7 @@ class DockerProvider(Provider):
         if len(kept) != 1:
             raise InputError(
                 f"This needs a pool file with [[hosts]], or one kept pool, and {self._spec.name} has "
-                f"{len(kept)}. See docs/existing-pools.md."
+                f"{len(kept)}. See docs/how-to/test-existing-machines.md."
             )
         return standing_containers(kept[0])
 

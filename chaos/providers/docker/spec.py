@@ -1,4 +1,4 @@
-"""The [docker] table of a pool file. docs/pools.md describes every key."""
+"""The [docker] table of a pool file. docs/reference/pool-file.md describes every key."""
 
 import re
 from typing import Annotated, Any

@@ -1,4 +1,4 @@
-"""The part of a pool file that names existing machines. docs/existing-pools.md describes every key."""
+"""The part of a pool file that names existing machines. docs/reference/pool-file.md describes every key."""
 
 import os
 from collections.abc import Iterator, Sequence
