@@ -99,3 +99,17 @@ def test_no_planted_secret_reaches_the_folder(tmp_path, pool_file, run_source):
     lines = [(path.name, line) for path in files for line in path.read_bytes().splitlines()]
     assert [one for one in lines if b"PLANTED" in one[1]] == []
     assert ("out", b"API_TOKEN=[redacted]") in lines
+
+
+@pytest.mark.matrix
+def test_an_expected_file_is_collected_even_if_it_is_empty_or_was_an_input(tmp_path):
+    (tmp_path / "work.sh").write_text("#!/bin/sh\n: > done\nseq 100000 >> state\n")
+    (tmp_path / "state").write_text("0\n")
+    (tmp_path / "job.sub").write_text(
+        "executable = work.sh\ntransfer_input_files = state\nshould_transfer_files = yes\nqueue\n"
+    )
+    expected = ("--expect", "done", "--expect", "state=^100000$")
+    ran = run(tmp_path / "run", "baseline", "--submit", tmp_path / "job.sub", *expected)
+    assert ran.status == 0, ran.output
+    sizes = {path.name: path.stat().st_size for path in ran.folder.glob("*/jobs/*/*")}
+    assert (sizes["done"], sizes["state"]) == (0, 16 << 10)
