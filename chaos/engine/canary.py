@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from chaos.checks.rules.proofs import shown
 from chaos.engine.observer import Observer
 from chaos.engine.submitting import submit
-from chaos.engine.waiting_jobs import why_waiting
 from chaos.logs.obstacles import Stage
 from chaos.model.case import Canary
 from chaos.model.errors import PoolError
@@ -14,6 +13,7 @@ from chaos.model.events import Code
 from chaos.model.snapshot import JobStatus
 from chaos.pool.diagnosis import quoted_causes
 from chaos.pool.live import Pool
+from chaos.pool.waiting_jobs import why_waiting
 from chaos.workloads.canary import Canary as CanaryJob
 
 _LEAST_WALL_SECONDS = 10

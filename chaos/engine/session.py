@@ -16,7 +16,6 @@ from chaos.condor.access_point import Rejected
 from chaos.engine import collecting
 from chaos.engine.canary import run_canary
 from chaos.engine.observer import Halt, Observer
-from chaos.engine.probing import start_meters, take_snapshot, with_folders, with_probes, worst_lag
 from chaos.engine.recorder import Recorder
 from chaos.engine.steps import Steps
 from chaos.engine.work import Work
@@ -30,6 +29,7 @@ from chaos.model.results import CaseResult, FaultOutcome
 from chaos.model.snapshot import Ad, Snapshot
 from chaos.pool import forming
 from chaos.pool.live import Node, Pool, each
+from chaos.pool.probing import start_meters, take_snapshot, with_folders, with_probes, worst_lag
 from chaos.scenario.expectations import Expectations
 
 _SETTLE_STEP = 0.1

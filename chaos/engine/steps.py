@@ -9,7 +9,6 @@ from enum import Enum, auto
 
 from chaos.engine.aiming import Aiming, eligible
 from chaos.engine.observer import Observer
-from chaos.engine.probing import start_meters, take_snapshot
 from chaos.engine.recorder import Recorder
 from chaos.engine.work import Work
 from chaos.faults.base import Fault, Target
@@ -24,6 +23,7 @@ from chaos.model.traits import Trait
 from chaos.pool.forming import holds_within
 from chaos.pool.journal import Journal, carry_out
 from chaos.pool.live import Pool
+from chaos.pool.probing import start_meters, take_snapshot
 from chaos.scenario.situation import Situation
 from chaos.scenario.when import Trigger, Wait, victims_requeued, victims_rerun
 

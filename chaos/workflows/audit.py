@@ -8,7 +8,6 @@ from typing import Any
 from chaos.checks import codes
 from chaos.checks.audit import AUDIT_FORMAT, Audit, Look, judge_audit
 from chaos.condor.classads import quote
-from chaos.engine.probing import take_snapshot
 from chaos.hosts.windows import WindowsHost
 from chaos.model import stored
 from chaos.model.case import Role
@@ -16,6 +15,7 @@ from chaos.model.errors import InputError, PoolError
 from chaos.model.findings import Finding, Severity
 from chaos.model.snapshot import Ad
 from chaos.pool.live import Node, Pool, each
+from chaos.pool.probing import take_snapshot
 from chaos.pool.standing import StandingPool
 from chaos.providers import provider_of
 from chaos.providers.spec import PoolSpec

@@ -9,9 +9,7 @@ from typing import NoReturn
 from chaos.checks.rules.proofs import shown
 from chaos.checks.rules.trouble import crash_loops
 from chaos.engine.canary import run_canary
-from chaos.engine.probing import start_meters
 from chaos.engine.session import CanaryFailed, Session
-from chaos.engine.waiting_jobs import why_waiting
 from chaos.faults.base import Fault
 from chaos.faults.daemon import KillDaemon
 from chaos.faults.node import Draining, ReplaceNode, replace_node
@@ -21,7 +19,9 @@ from chaos.model.errors import PoolError
 from chaos.model.events import Code
 from chaos.model.snapshot import job_id
 from chaos.pool.live import Node
+from chaos.pool.probing import start_meters
 from chaos.pool.release import Release
+from chaos.pool.waiting_jobs import why_waiting
 from chaos.scenario import nodes, when
 from chaos.scenario.nodes import Selector
 from chaos.workflows.upgrade.cargo import PARALLEL, Cargo
