@@ -1,8 +1,7 @@
-"""python -m tests.hosts.windows.acceptance POOL [OPTION...]: the acceptance run, for a real Windows node.
+"""python -m tests.hosts.windows.acceptance POOL [--no-reboot] [OPTION...]: for a real Windows node.
 
-It judges the harness, not HTCondor. Each case that leaks nothing must pass, the one whose profile the harness
-itself holds must fail `profiles`, and every other must land its faults and reach a verdict. The options are
-those of `htcondor-chaos run`, except for --out.
+Each trigger must fail its own check, and each other case must pass. The options are those of
+`htcondor-chaos run`, except for --out. --no-reboot leaves out the two cases that reboot the node.
 """
 
 import json
@@ -11,42 +10,82 @@ import sys
 
 from chaos.engine.runner import new_run_folder
 from tests.command import COMMAND
+from tests.hosts.windows.archive import pack
 
-MUST_PASS = ("[control]", "[service]")
-MUST_LEAK = "windows/abandoned_profile[trigger]"
+# Only what a probe or a job saw counts. A line in StarterLog would be there even if the probe were blind.
+_ABANDONED = ("profiles/profile_abandoned",)
+_ABANDONED_OR_USED_AGAIN = (*_ABANDONED, "profiles/profile_inherited")
+MUST_FIND = {
+    "windows/abandoned_profile[trigger]": _ABANDONED,
+    "windows/abandoned_profile[control]": (),
+    "windows/killed_starter_profile[trigger]": _ABANDONED_OR_USED_AGAIN,
+    "windows/killed_starter_profile[control]": (),
+    "windows/reboot_execute[trigger]": _ABANDONED_OR_USED_AGAIN,
+    "windows/reboot_execute[control]": (),
+    "windows/reboot_execute[service]": (),
+    "windows/suspend_lost_family[trigger]": ("processes/stopped_process_left",),
+    "windows/suspend_lost_family[control]": (),
+}
+"""Each case, and the findings of which it must fail with one. With none, it must pass."""
+REBOOTING = ("windows/reboot_execute[trigger]", "windows/reboot_execute[control]")
+_BAD_INPUT = 2
 
 
 def _objection(case):
-    errors = {finding["check"] for finding in case["findings"] if finding["severity"] == "error"}
-    if case["verdict"] not in (("pass",) if case["id"].endswith(MUST_PASS) else ("pass", "fail")):
-        return case["verdict"]
+    wanted, verdict = MUST_FIND[case["id"]], case["verdict"]
+    errors = sorted({f"{f['check']}/{f['code']}" for f in case["findings"] if f["severity"] == "error"})
+    came = f"{verdict} ({', '.join(errors)})" if errors else verdict
+    if not wanted:
+        return None if verdict == "pass" else f"must pass, and its verdict is {came}"
+    if verdict != "fail" or not set(wanted) & set(errors):
+        return f"must fail with {' or '.join(wanted)}, and its verdict is {came}"
     if any(finding["inconclusive"] for finding in case["findings"]):
         return "failed, but a fault or a probe missed"
-    if case["id"] == MUST_LEAK and not (case["verdict"] == "fail" and "profiles" in errors):
-        return "the profile that was held wasn't found"
     return None
 
 
-def objections(result):
-    if not result["cases"]:
+def objections(result, due):
+    """`due` are the cases that have to be there."""
+    ran = {case["id"] for case in result["cases"]}
+    if not ran:
         yield "no case was run"
+    yield from (f"{name}: wasn't run" for name in due if ran and name not in ran)
     yield from (f"{case['id']}: {why}" for case in result["cases"] if (why := _objection(case)))
     yield from (f"left behind: {what}" for what in result["left_behind"])
 
 
+def _run(command):
+    """Its status, and what it wrote to standard error, which is shown as it comes."""
+    said = b""
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as run:
+        while block := run.stderr.read1():
+            sys.stderr.buffer.write(block)
+            sys.stderr.flush()
+            said += block
+    return run.returncode, said.decode(errors="replace")
+
+
 def main(pool, *options):
+    cases = [name for name in MUST_FIND if name not in REBOOTING or "--no-reboot" not in options]
+    options = [option for option in options if option != "--no-reboot"]
     folder = new_run_folder("windows")
-    command = [*COMMAND, "run", "windows", "--pool", pool, *options, "--out", folder]
-    status = subprocess.run(command, check=False).returncode
-    if not (folder / "result.json").exists():
+    status, said = _run([*COMMAND, "run", *cases, "--pool", pool, *options, "--out", folder])
+    file = folder / "result.json"
+    if not file.exists() and status in (0, _BAD_INPUT):  # nothing was to be run, and it has said why
         folder.rmdir()
         return status
-    result = json.loads((folder / "result.json").read_text())
-    found = list(objections(result))
-    print(f"\nThe harness is {'not accepted' if found else 'accepted'} on this pool.", *found, sep="\n  ")
-    if all(case["id"] != MUST_LEAK for case in result["cases"]):
-        print(f"That is for this shard alone. Only {MUST_LEAK} shows that a leak would be found.")
-    return 1 if found else 0
+    result = json.loads(file.read_text()) if file.exists() else {"cases": [], "left_behind": []}
+    sharded = any(option.startswith("--shard") for option in options)
+    if found := list(objections(result, () if sharded else cases)):
+        verdict = "\n  ".join(["The harness is not accepted on this pool.", *found])
+        print(f"\n{verdict}\nAsking the nodes about themselves.", flush=True)
+        archive = pack(folder, pool, f"{verdict}\n\nThe run exited with status {status}.\n{said}")
+        print(f"All that is needed to mend it is in {archive}. Read it before you send it.")
+        return 1
+    print("\nThe harness is accepted on this pool.")
+    if untried := [name for name in MUST_FIND if name not in {case["id"] for case in result["cases"]}]:
+        print("That says nothing of the cases that were left out:", *untried, sep="\n  ")
+    return 0
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ says nothing about HTCondor. It shows that the harness would find one.
 
 import subprocess
 import sys
+import tarfile
 
 import pytest
 
@@ -97,21 +98,39 @@ def test_a_family_that_the_procd_lost_fails(site, pool_file, tmp_path):
     assert "processes/stopped_process_left" in ran.findings("error"), ran.output
 
 
-def test_the_acceptance_run_accepts_a_control_that_passes(site, pool_file, tmp_path):
-    argv = [
-        sys.executable,
-        "-m",
-        "tests.hosts.windows.acceptance",
-        pool_file,
-        "--yes",
-        "--shard",
-        "2/9",
-        *TIMEOUT,
-    ]
+def acceptance(site, pool_file, folder, shard):
+    argv = [sys.executable, "-m", "tests.hosts.windows.acceptance", pool_file, "--yes", "--shard", shard]
     env = site.env | {"PYTHONPATH": str(ROOT)}
-    done = subprocess.run(argv, cwd=tmp_path, env=env, capture_output=True, text=True, check=False)
-    assert done.returncode == 0 and "The harness is accepted" in done.stdout, done.stdout + done.stderr
-    assert "PASS windows/abandoned_profile[control]" in done.stdout
+    done = subprocess.run([*argv, *TIMEOUT], cwd=folder, env=env, capture_output=True, text=True, check=False)
+    return done.returncode, done.stdout + done.stderr, list(folder.glob("runs/*.tar.gz"))
+
+
+def test_the_acceptance_run_accepts_a_control_that_passes(site, pool_file, tmp_path):
+    status, said, archives = acceptance(site, pool_file, tmp_path, "2/9")
+    assert (status, archives) == (0, []) and "The harness is accepted" in said, said
+    assert "PASS windows/abandoned_profile[control]" in said
+
+
+def test_the_acceptance_run_fails_if_the_profile_probe_is_blind(site, node, pool_file, tmp_path):
+    """The probe looks in the wrong folder, and sees there all that it takes for proof of sight."""
+    node.machine.make_folder(r"C:\Elsewhere\Default")
+    node.machine.change(profiles_root=r"C:\Elsewhere")
+    try:
+        status, said, archives = acceptance(site, pool_file, tmp_path, "1/9")
+    finally:
+        node.machine.change(profiles_root=r"C:\Users")
+        node.sh("rm -r /standin/C/Elsewhere; rmdir /standin/C/Users/condor-slot*")
+    objection = "[trigger]: must fail with profiles/profile_abandoned, and its verdict is pass"
+    assert (status, len(archives)) == (1, 1) and objection in said, said
+    with tarfile.open(archives[0]) as archive:
+        files = {
+            one.name.partition("/")[2]: archive.extractfile(one).read() for one in archive if one.isfile()
+        }
+    assert objection in files["acceptance/verdict.txt"].decode()
+    assert b"Elsewhere" in files["acceptance/audit/nodes/win1.json"]
+    assert b"PSVersion" in files["acceptance/node-win1.txt"]
+    assert "result.json" in files and any("win1/log/StarterLog" in name for name in files)
+    assert node.windows.winrm.password.encode() not in b"".join(files.values())
 
 
 _OTHER_FAULTS = """

@@ -113,3 +113,12 @@ def test_uninstalling_removes_what_the_msi_leaves_and_nothing_older(host, machin
     for _ in range(2):
         host.perform(host.uninstall())
     assert (sorted(machine.path("C").glob("Condor*/**/*")), machine.path(r"C:\Condor").exists()) == before
+
+
+@pytest.mark.matrix
+def test_a_failed_installation_quotes_its_log(host, machine):
+    machine.path("installed").unlink()
+    machine.put(r"C:\condor.msi", "synthetic")
+    machine.put("msiexec.log", "Action start\r\nError 1720. A script could not be run.\r\n".encode("utf-16"))
+    with pytest.raises(PoolError, match=r"status 67\. Error 1720\. A script could not be run\.$"):
+        host.install(r"C:\condor.msi", "cm")

@@ -50,7 +50,11 @@ function Invoke-Installer([string]$Line, [double]$Seconds) {
     $log = "$(Get-PrivateFolder '_installer')\msiexec.log"
     $status = (Invoke-Program 'msiexec.exe' "$Line /qn /norestart /l* `"$log`"" $Seconds).status
     # 3010 is success with a wish for a reboot.
-    if ($status -notin 0, 3010) { throw "msiexec exited with status $status. See $log on the node" }
+    if ($status -in 0, 3010) { return }
+    # Teardown removes the log, so what it says has to come along.
+    $lines = @(if (Test-Path -LiteralPath $log) { [IO.File]::ReadAllText((Get-NativePath $log)) -split '\r?\n' })
+    $said = @($lines -match 'error|return value 3' | Select-Object -First 5)
+    throw "msiexec exited with status $status. $($said -join ' ')"
 }
 
 # HTCondor's service starts delayed, so it can be on its way in either direction.

@@ -9,6 +9,7 @@ hooks/            optional programs that give effects to a real node: service-st
 registered/       on a real node, a file for each account that has a profile, with the name of its folder
 loaded/           and for each whose hive is loaded
 boot_seconds      optional, how long a real node takes to boot
+msiexec.log       optional, makes the installer fail with this log
 overrides.ps1     optional, loaded after the stand-ins
 """
 
@@ -32,6 +33,7 @@ FRESH = {
     "hive_files": {},
     "held_hives": [],  # those that can't be unloaded
     "login": USER,
+    "profiles_root": r"C:\Users",  # what the registry says
     "profile_keys": {SYSTEM: _SYSTEM_PROFILE},
     "profiles": {SYSTEM: _SYSTEM_PROFILE},
     "processes": [],  # planted ones: pid, ppid, name, user, and maybe command, started, stopped
@@ -60,6 +62,7 @@ exec bin/booted""",
 for task in tasks/*.startup; do [ ! -e "$task" ] || echo 0 > "${task%.startup}.due"; done""",
     # Uninstalling keeps the configuration and the spool.
     "msiexec.exe": """printf '%s\\n' "msiexec $*" >> journal
+[ ! -e msiexec.log ] || { cp msiexec.log C/ProgramData/htcondor-chaos/_installer; exit 67; }
 [ "$1" = /i ] || exec rm installed
 mkdir -p C/Condor/spool
 touch installed C/Condor/condor_config C/Condor/condor_config.local""",
@@ -95,7 +98,7 @@ class Machine:
     def reset(self):
         for name in ("C", "rules", "tasks", "hooks"):
             shutil.rmtree(self.folder / name, ignore_errors=True)
-        for name in ("overrides.ps1", "stopped"):
+        for name in ("overrides.ps1", "stopped", "msiexec.log"):
             (self.folder / name).unlink(missing_ok=True)
         drive = (
             "Users/Default",

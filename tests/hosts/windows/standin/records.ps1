@@ -34,7 +34,7 @@ function Remove-CimInstance([Parameter(Mandatory)]$InputObject) {
 function Get-StandInKey([string]$Path) {
     $list = 'Registry::HKEY_LOCAL_MACHINE\SOFTWARE\Microsoft\Windows NT\CurrentVersion\ProfileList'
     $keys = @{
-        $list                  = @{ ProfilesDirectory = 'C:\Users'; Children = @($StandInState.profile_keys.Keys) }
+        $list                  = @{ ProfilesDirectory = $StandInState.profiles_root; Children = @($StandInState.profile_keys.Keys) }
         'Registry::HKEY_USERS' = @{ Children = $StandInState.hives }
     }
     $files = @{ '\REGISTRY\MACHINE\HARDWARE' = '' }
