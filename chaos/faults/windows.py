@@ -1,4 +1,7 @@
-"""Faults that only Windows has. They have met a stand-in, and not real Windows: see docs/windows.md."""
+"""Faults that only Windows has. They have met a stand-in, and not real Windows.
+
+See docs/how-to/test-windows-nodes.md.
+"""
 
 from __future__ import annotations
 
