@@ -1,14 +1,16 @@
-"""Packs what is needed to mend an acceptance run that failed. It changes nothing on the nodes."""
+"""Packs what is needed to mend an acceptance run that failed."""
 
 import platform
 import subprocess
 import tarfile
+from contextlib import contextmanager
 from importlib.metadata import distributions
 
 from chaos.hosts import windows_scripts
 from chaos.hosts.base import Action
 from chaos.logs.secrets import redact_text
 from chaos.model.errors import ChaosError
+from chaos.pool.power import PowerState
 from chaos.providers.existing.reach import Remote
 from chaos.providers.spec import load_pool
 from chaos.transports import windows_line
@@ -47,16 +49,34 @@ def _about_here():
     return "".join([f"{platform.platform()}\nPython {platform.python_version()}\ncommit {commit}", *packages])
 
 
+def _answers(transport):
+    for title, script in _QUESTIONS.items():
+        told = transport.run(windows_line.powershell(script, "-InputFormat", "None"), timeout=_SECONDS)
+        yield f"== {title}\n{(told.stdout + told.stderr).decode(errors='replace')}\n"
+    answers = windows_scripts.perform(transport, [Action(op, {}) for op in _PROBES], _SECONDS)
+    yield from (f"== the harness's {answer['op']}\n{answer}\n" for answer in answers)
+
+
+@contextmanager
+def _switched_on(remote):
+    """Teardown switches off a VM that the run had started."""
+    if remote.power_state() is not PowerState.OFF:
+        yield
+        return
+    remote.node.switch.start()
+    try:
+        remote.await_boot(just_started=True)
+        yield
+    finally:
+        remote.node.switch.stop()
+
+
 def _about_node(spec):
     """What it answers, until it stops answering."""
     remote = Remote(spec)
     try:
-        transport = remote.host.transport
-        for title, script in _QUESTIONS.items():
-            told = transport.run(windows_line.powershell(script, "-InputFormat", "None"), timeout=_SECONDS)
-            yield f"== {title}\n{(told.stdout + told.stderr).decode(errors='replace')}\n"
-        answers = windows_scripts.perform(transport, [Action(op, {}) for op in _PROBES], _SECONDS)
-        yield from (f"== the harness's {answer['op']}\n{answer}\n" for answer in answers)
+        with _switched_on(remote):
+            yield from _answers(remote.host.transport)
     except ChaosError as error:
         yield f"== no more answers\n{error}\n"
     finally:

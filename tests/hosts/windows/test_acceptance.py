@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -74,6 +75,20 @@ def test_a_node_that_turns_the_login_away_still_gives_an_archive(windows, tmp_pa
     assert "rejected the login" in texts["run/acceptance/node-win1.txt"]
     assert "pywinrm" in texts["run/acceptance/harness.txt"]
     assert "not-the-password" not in "".join(texts.values())
+
+
+@pytest.mark.matrix
+def test_a_vm_that_is_off_is_asked_about_itself_and_switched_off_again(windows, machine, tmp_path):
+    domain = {"state": "shut off", "journal": str(machine.path("journal"))}
+    (file := tmp_path / "domain.json").write_text(json.dumps(domain))
+    virsh = [sys.executable, str(ROOT / "tests/providers/existing/virsh_qemu.py"), str(file)]
+    entry = windows.entry(libvirt={"domain": "win", "virsh": virsh})
+    (pool := tmp_path / "pool.toml").write_text(f"hosts = {toml([entry])}")
+    (run := tmp_path / "run").mkdir()
+    pack(run, str(pool), "not accepted")
+    told = (run / "acceptance/node-win1.txt").read_text()
+    assert "PSVersion" in told and "the harness's profiles" in told and "no more answers" not in told
+    assert json.loads(file.read_text()) == domain
 
 
 def test_what_the_hosted_runner_imports_needs_nothing_of_posix():
