@@ -155,6 +155,9 @@ class WindowsHost(Host):
     def unblock_ports(self, name: str) -> Action:
         return Action("unblock_ports", {"name": name})
 
+    def has_firewall(self) -> bool:
+        return bool(self.ask("has_firewall"))
+
     def admit_pool(self, name: str) -> Action:
         """Lets the shared port daemon accept connections, which HTCondor's own firewall rules leave out.
 

@@ -17,6 +17,10 @@ _SHOW_HIVE_FAILURES = "STARTER_DEBUG = $(STARTER_DEBUG) D_FULLDEBUG"
 _WAY_IN = "shared_port"
 
 
+def _close_the_way_in(host: WindowsHost) -> list[Action]:
+    return [host.unblock_ports(_WAY_IN)] if host.has_firewall() else []
+
+
 def _right_to_command(login: str) -> list[str]:
     """The MSI gives it only to Administrator and to whoever ran it. A list can't hold a name with a space."""
     listable = re.fullmatch(r"[\w.-]+", login, re.ASCII)
@@ -43,7 +47,7 @@ def promise_put_back(remote: Remote, journal: Journal) -> None:
     host = remote.host
     if isinstance(host, WindowsHost):
         if host.service_state() is not None:
-            undo = (host.put_back(), host.unblock_ports(_WAY_IN), host.restart_condor())
+            undo = (host.put_back(), *_close_the_way_in(host), host.restart_condor())
             _promise(journal, remote, "config", *undo)
     elif host.read((files := _linux_files(remote))[0]) is not None:
         _promise(journal, remote, "config", _STOP, *map(host.remove, files), host.start_condor())
@@ -66,9 +70,11 @@ def set_up(
             promise("install", host.uninstall())
             host.install(Path(spec.msi) if spec.msi else str(spec.msi_on_host), str(manager))
         as_it_was = host.restart_condor() if state in ("Running", "StartPending") else host.stop_condor()
-        promise("config", host.put_back(), host.unblock_ports(_WAY_IN), as_it_was)
+        closing = _close_the_way_in(host)
+        promise("config", host.put_back(), *closing, as_it_was)
         host.configure("\n".join([_SHOW_HIVE_FAILURES, text, *_right_to_command(host.login())]), token)
-        host.perform(host.admit_pool(_WAY_IN))
+        if closing:
+            host.perform(host.admit_pool(_WAY_IN))
         host.perform(host.restart_condor())
         return
     config_file, token_file = _linux_files(remote)

@@ -35,6 +35,18 @@ def test_set_up_lets_the_pool_in_and_the_login_command_until_it_is_undone(
 
 
 @pytest.mark.matrix
+def test_a_node_whose_firewall_service_is_stopped_is_set_up_and_put_back(windows, machine, tmp_path):
+    machine.change(firewall_service="Stopped")
+    config = machine.put(r"C:\Condor\condor_config.local", "")
+    remote, journal = Remote(HostSpec(**windows.entry())), Journal(tmp_path / "undo.jsonl")
+    set_up(remote, journal, "cm", "", None)
+    assert "CONDOR_HOST = cm" in config.read_text()
+    for undo in (one for entry in journal.pending().values() for one in entry):
+        carry_out(undo, remote.node)
+    assert config.read_text() == ""
+
+
+@pytest.mark.matrix
 def test_a_guest_that_ignores_the_power_button_is_shut_down_from_inside(windows, machine, tmp_path):
     domain = {"state": "running", "deaf": 1000, "journal": str(machine.path("journal"))}
     (file := tmp_path / "domain.json").write_text(json.dumps(domain))

@@ -39,6 +39,7 @@ FRESH = {
     "processes": [],  # planted ones: pid, ppid, name, user, and maybe command, started, stopped
     "owners": {},  # Windows names for the Linux accounts of real processes
     "firewall": True,
+    "firewall_service": "Running",
     "foreign": [],  # folders that another user made
     "broken": [],  # CIM classes whose query fails
     "empty": [],  # CIM classes whose query finds nothing

@@ -1,5 +1,6 @@
 # The service, the firewall and the task scheduler.
-function Get-Service([ValidateSet('condor')][string]$Name) {
+function Get-Service([ValidateSet('condor', 'mpssvc')][string]$Name) {
+    if ($Name -eq 'mpssvc') { return [pscustomobject]@{ Status = $StandInState.firewall_service } }
     if (-not [IO.File]::Exists("$StandIn/installed")) { Stop-Missing 'service' }
     $running = -not [IO.File]::Exists("$StandIn/stopped")
     if (Test-Hook 'service-status') { $null = & "$StandIn/hooks/service-status"; $running = $LASTEXITCODE -eq 0 }
@@ -22,11 +23,16 @@ function Get-NetFirewallProfile([string]$PolicyStore) {
     'Domain', 'Private', 'Public' | ForEach-Object { [pscustomobject]@{ Name = $_; Enabled = $StandInState.firewall } }
 }
 
+function Assert-FirewallService {
+    if ($StandInState.firewall_service -ne 'Running') { throw 'There are no more endpoints available from the endpoint mapper.' }
+}
+
 function Get-StandInRules {
     foreach ($path in [IO.Directory]::GetFiles("$StandIn/rules")) { ConvertFrom-Json ([IO.File]::ReadAllText($path)) }
 }
 
 function New-NetFirewallRule([Parameter(Mandatory)]$DisplayName, $Group, $Action, $Direction, $Protocol, $RemoteAddress, $LocalPort, $RemotePort, $Program) {
+    Assert-FirewallService
     $rule = @{ Name = "$(New-Guid)" } + $PSBoundParameters
     [IO.File]::WriteAllText("$StandIn/rules/$($rule.Name)", (ConvertTo-Json $rule))
     Invoke-Hook 'firewall'
@@ -34,6 +40,7 @@ function New-NetFirewallRule([Parameter(Mandatory)]$DisplayName, $Group, $Action
 }
 
 function Get-NetFirewallRule([Parameter(Mandatory)][string]$Group) {
+    Assert-FirewallService
     (Get-StandInRules | Where-Object Group -EQ $Group) ?? (Stop-Missing 'rule')
 }
 
