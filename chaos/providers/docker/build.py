@@ -135,8 +135,8 @@ def _bootstrap(
                 f"Debian {spec.codename} couldn't be bootstrapped. Check {_keys(spec)}, "
                 f"or set {BASE_VARIABLE}=debian:{spec.codename}-slim to build on a pulled base.\n{tail}"
             )
-        repository, tag = image.split(":")
-        engine().import_image_from_file(str(folder / "root.tar"), repository=repository, tag=tag)
+        # The tag goes with the name, since Podman ignores one that is given apart.
+        engine().import_image_from_file(str(folder / "root.tar"), repository=image)
 
 
 def derive(
@@ -162,8 +162,7 @@ def derive(
         if status := client.wait(container, timeout=60)["StatusCode"]:
             return tail.strip() or f"exit status {status}"
         # A commit would copy the container's labels and proxy settings into the image.
-        repository, image_tag = image.split(":")
-        client.import_image_from_stream(client.export(container), repository=repository, tag=image_tag)
+        client.import_image_from_stream(client.export(container), repository=image)
     finally:
         labels.remove(tag)
     return None

@@ -56,6 +56,15 @@ try:
 finally:
     assert labels.remove("subnets") == []
 """
+_BUILD = """
+from chaos.providers.docker import build
+from chaos.providers.docker.image import node_image
+from chaos.providers.docker.spec import DockerSpec
+
+name = "htcondor-chaos:derived"
+assert build.derive(build.image_name(DockerSpec()), name, {"a.sh": b"rm /usr/sbin/tc"}, [], print) is None
+assert list(node_image(DockerSpec(image=name), 5, print).withheld) == ["shaping"]
+"""
 _ECHO = """
 import sys
 from chaos.transports.docker import DockerTransport
@@ -125,9 +134,14 @@ def test_a_sites_pool_on_podman_runs_and_its_bridge_has_no_address(podman, tmp_p
     try:
         assert up.returncode == 0, up.stdout + up.stderr
         (network,) = (one for one in client.networks() if one["Name"].startswith("chaos"))
-        assert network["Internal"] and not network["IPAM"]["Config"][0].get("Gateway", "")
+        assert network["Internal"] and network["IPAM"]["Config"][0].get("Gateway", "") in ("", "<nil>")
     finally:
         assert chaos("down", env=env).returncode == 0
+
+
+@pytest.mark.matrix
+def test_an_image_that_is_built_on_podman_is_found_by_its_name(podman):
+    python(_BUILD, env=podman[1])
 
 
 @pytest.mark.matrix
