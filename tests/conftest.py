@@ -44,3 +44,32 @@ def pool_file(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def bare_node(docker_engine):
+    """An execute node with HTCondor installed and not started, which has no network and may not change it."""
+    from chaos.engine.runner import new_tag
+    from chaos.hosts.linux import LinuxHost
+    from chaos.model.case import Role
+    from chaos.pool.live import Node
+    from chaos.providers.docker import build, labels
+    from chaos.providers.docker.spec import DockerSpec
+    from chaos.transports.docker import DockerTransport, engine
+
+    tag, image = new_tag(), build.ensure_image(DockerSpec(), print)
+    try:
+        container = engine().create_container(
+            image,
+            ["sleep", "infinity"],
+            environment={"_CONDOR_NO_DNS": "true", "_CONDOR_DEFAULT_DOMAIN_NAME": "chaos.test"},
+            hostname="localhost",
+            labels=labels.labels_for(tag, "bare"),
+            host_config=engine().create_host_config(network_mode="none"),
+        )["Id"]
+        engine().start(container)
+        node = Node("ep", (Role.EXECUTE,), LinuxHost(DockerTransport("ep", container)), "")
+        yield node
+        node.host.close()
+    finally:
+        assert labels.remove(tag) == []

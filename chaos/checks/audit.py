@@ -165,7 +165,7 @@ class _View:
         return beside_a_job | {
             item
             for item in self.state.belongings or ()
-            if (self.node.os == "windows" or self.dedicated(item.account))
+            if item.account != "nobody"
             and item.account.lower() not in self.busy_accounts
             and item.account.lower().rpartition("-")[2] not in active
         }

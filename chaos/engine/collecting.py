@@ -144,11 +144,12 @@ def collect_attempts(node: Node, tag: str, schedd: str = "") -> list[Attempt]:
             r["job"],
             node.name,
             r["pid"],
-            tuple((a - node.skew, b - node.skew) for a, b in r["alive"]),
+            tuple((node.pool_time(a), node.pool_time(b)) for a, b in r["alive"]),
             r["completed"],
             r.get("inherited", False),
             r.get("profile"),
             r.get("schedd") or schedd,
+            r.get("account", ""),
         )
         for r in node.host.attempts(tag)
     ]

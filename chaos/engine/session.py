@@ -108,6 +108,7 @@ class Session:
             except PoolError:
                 each(forming.raise_if_refused, [] if pool.shared else pool.nodes)
                 raise
+        pool.find_owners()
         recorder.secrets = frozenset().union(*(node.facts.secrets for node in pool.nodes))
         recorder.update(
             started=pool.clock.now(),

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import partial
 
 from chaos.engine.aiming import Aiming, eligible
 from chaos.engine.observer import Observer
@@ -22,13 +23,15 @@ from chaos.model.excuses import Effect, Excuse
 from chaos.model.traits import Trait
 from chaos.pool.forming import holds_within
 from chaos.pool.journal import Journal, carry_out
-from chaos.pool.live import Pool
+from chaos.pool.live import Node, Pool
 from chaos.pool.probing import start_meters, take_snapshot
 from chaos.scenario.situation import Situation
 from chaos.scenario.when import Trigger, Wait, victims_requeued, victims_rerun
 
 _LEAST_WALL_SECONDS = 20
 _BETWEEN_UNDOS = 15
+_RESUMING_SECONDS = 2
+"""A node runs again before its provider says so, and its logs round their times down."""
 
 
 class _Stage(Enum):
@@ -61,7 +64,7 @@ class Steps:
     def schedule(self, faults: Sequence[Fault]) -> None:
         """Recorded at once, so that a fault that is never injected rules out a pass."""
         for fault in faults:
-            self._pool.expect(fault.kind, eligible(self._pool, fault))
+            self._pool.expect(fault.kind, eligible(self._pool, fault), partial(eligible, self._pool, fault))
         known = self._recorder.record.faults
         numbered = list(enumerate(faults, len(known) + 1))
         planned = (FaultRecord(step, f.kind, str(f), traits=tuple(f.traits)) for step, f in numbered)
@@ -188,6 +191,7 @@ class Steps:
                 until = until.mapped(lambda part: victims_requeued() if part == victims_rerun() else part)
             if not self.holds(until, replace(injection.wait, last=not self._pending)):
                 return
+            self._note_lapse(injection)
             injection.stage = _Stage.UNDOING
         try:
             if injection.stage is _Stage.UNDOING:
@@ -205,6 +209,8 @@ class Steps:
             if not fault.recovered(target):
                 self._repeat_commands(injection)
                 return
+            if self._pool.shared and any(undo.action == POWER_ON for undo in injection.undo):
+                self._follow_clock(target.node, injection.last_undo)
         except PoolError as error:
             injection.trouble = str(error)
             return
@@ -213,6 +219,23 @@ class Steps:
         if any(undo.action == POWER_ON for undo in injection.undo):
             start_meters(self._pool, skip=self._away())
             self._work.reopen_gate(skip=self._away())
+
+    def _follow_clock(self, node: Node, since: float) -> None:
+        node.reread_clock(self._pool.clock, since - _RESUMING_SECONDS)
+        known = self._recorder.record.nodes
+        self._recorder.update(nodes=tuple(node.record() if one.name == node.name else one for one in known))
+
+    def _note_lapse(self, injection: _Injection) -> None:
+        """Another fault on its node may rightly have ended it."""
+        target, faults = injection.target, self._recorder.record.faults
+        beside = [
+            f
+            for f in faults
+            if f.node == target.node.name and f.start and (f.end or target.start) >= target.start
+        ]
+        with contextlib.suppress(PoolError):  # the undo meets the same error
+            if len(beside) == 1 and (why := injection.fault.lapsed(target)):
+                self._recorder.problem(f"Step {injection.step} ended before its time: {why}.")
 
     def _repeat_commands(self, injection: _Injection) -> None:
         """The daemon that they were meant for may have been down under another fault."""

@@ -184,6 +184,10 @@ class Fault(ABC):
     def confirm(self, target: Target) -> str | None:
         """The effect as seen from outside, or None while it can't be seen."""
 
+    def lapsed(self, target: Target) -> str | None:
+        """Asked before the undo: what has ended the fault before its time, if anything has."""
+        return None
+
     def recovered(self, target: Target) -> bool:
         """Whether the undo can be seen to have worked."""
         return True

@@ -203,6 +203,10 @@ class FreezeDaemon(DaemonFault):
         there = target.surviving()
         return f"{self.pids(target)} stopped" if there and all(process.stopped for process in there) else None
 
+    def lapsed(self, target: Target) -> str | None:
+        killed = self.daemon == "master" and not target.surviving()
+        return "the master was killed, as systemd's watchdog does to one that hangs" if killed else None
+
     def recovered(self, target: Target) -> bool:
         return not any(process.stopped for process in target.surviving())
 
@@ -283,6 +287,11 @@ class KeepDown(DaemonFault):
             self.send(target, "KILL")
         else:
             target.run("condor_off", "-fast", "-daemon", self.daemon)
+        if self.crash and self.daemon == "master" and host.os == "linux":
+            host.ask("keep_condor_down")
+
+    def lapsed(self, target: Target) -> str | None:
+        return f"something else started the {self.daemon}" if target.node.daemons(self.daemon) else None
 
     def confirm(self, target: Target) -> str | None:
         down = self.gone(target) and not target.node.daemons(self.daemon)

@@ -8,13 +8,13 @@ import zlib
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from ipaddress import IPv4Address
+from ipaddress import ip_address
 from typing import TYPE_CHECKING, ClassVar
 
 from chaos.faults.base import BUSY_NODE, Fault, Target, one_of, outage_excuses
 from chaos.faults.windows import BlockPorts
 from chaos.hosts.base import Undo
-from chaos.model.errors import InputError
+from chaos.model.errors import InputError, PoolError
 from chaos.model.excuses import Effect, Excuse
 from chaos.model.traits import Trait
 from chaos.pool.capabilities import Capability
@@ -38,6 +38,26 @@ class _Shaper(_Peers):
     handle: str
 
 
+def _addresses(target: Target, peer: Node) -> list[str]:
+    """HTCondor uses either family where a node has both."""
+    given = target.pool.address_of(peer, seen_from=target.node)
+    second = peer.facts.config.get("IPV6_ADDRESS") if given == peer.address else None
+    try:
+        first, *more = (ip_address(text.strip("[]").partition("%")[0]) for text in (given, second or given))
+    except ValueError:
+        raise PoolError(f"{peer.name}: HTCondor names no IP address for it. Set NETWORK_INTERFACE.") from None
+    return [str(first), *(str(one) for one in more if not (one.is_loopback or one.is_link_local))]
+
+
+def _by_family(addresses: Sequence[str]) -> dict[str, list[str]]:
+    """Under the names that nft and tc give them."""
+    families = {
+        "ip": [one for one in addresses if ":" not in one],
+        "ip6": [one for one in addresses if ":" in one],
+    }
+    return {family: members for family, members in families.items() if members}
+
+
 @dataclass(frozen=True)
 class _NetworkFault(Fault):
     systems: ClassVar[tuple[str, ...]] = ("linux",)
@@ -53,7 +73,7 @@ class _NetworkFault(Fault):
             else [node.name for node in target.pool.nodes]
         )
         peers = [target.pool.node(name) for name in names if name != target.node.name]
-        addresses = {str(IPv4Address(target.pool.address_of(peer, seen_from=target.node))) for peer in peers}
+        addresses = {address for peer in peers for address in _addresses(target, peer)}
         found = _Peers(sorted(addresses), ", ".join(peer.name for peer in peers))
         return target.keep(found) if peers else None
 
@@ -75,14 +95,16 @@ class _FirewallFault(_NetworkFault):
         return [target.undo("remove_firewall_table", name=target.name)]
 
     def inject(self, target: Target) -> None:
-        peers = ", ".join(target.aimed(_Peers).peers)
+        families = _by_family(target.aimed(_Peers).peers)
         ports = ", ".join(map(str, target.pool.login_ports))
-        logins = f"tcp dport {{ {ports} }} accept; tcp sport {{ {ports} }} accept"
-        chains = (
-            f"chain {chain} {{ type filter hook {chain} priority -10; {logins}; "
-            f"{self._rules(chain, f'ip {side} {{ {peers} }}')} }};"
-            for chain, side in (("input", "saddr"), ("output", "daddr"))
-        )
+        logins = f"tcp dport {{ {ports} }} accept; tcp sport {{ {ports} }} accept;"
+        if "ip6" in families:  # which finds its neighbours by packets that the rules would stop
+            logins += " icmpv6 type { nd-neighbor-solicit, nd-neighbor-advert } accept;"
+        chains = []
+        for chain, side in (("input", "saddr"), ("output", "daddr")):
+            matches = (f"{family} {side} {{ {', '.join(peers)} }}" for family, peers in families.items())
+            rules = " ".join(self._rules(chain, match) for match in matches)
+            chains.append(f"chain {chain} {{ type filter hook {chain} priority -10; {logins} {rules} }};")
         target.run("nft", f"table inet {target.name} {{ {' '.join(chains)} }}")
 
     def confirm(self, target: Target) -> str | None:
@@ -196,9 +218,13 @@ class LimitBandwidth(_NetworkFault):
             "rate",
             f"{self.kbit}kbit",
         )
-        for peer in shaper.peers:
-            match = ("u32", "match", "ip", "dst", peer, "flowid", f"{handle}1")
-            target.run("tc", "filter", "add", *device, "parent", handle, "protocol", "ip", *match)
+        for family, peers in _by_family(shaper.peers).items():
+            protocol = (
+                ("protocol", "ipv6", "prio", "2") if family == "ip6" else ("protocol", "ip", "prio", "1")
+            )
+            for peer in peers:
+                match = ("u32", "match", family, "dst", peer, "flowid", f"{handle}1")
+                target.run("tc", "filter", "add", *device, "parent", handle, *protocol, *match)
 
     def confirm(self, target: Target) -> str | None:
         listing = target.run("tc", "-s", "class", "show", "dev", target.aimed(_Shaper).device)

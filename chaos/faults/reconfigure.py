@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -15,13 +14,13 @@ from chaos.hosts.base import Undo
 from chaos.model.excuses import Effect, Excuse
 from chaos.model.snapshot import PARALLEL_UNIVERSE
 from chaos.model.traits import Trait
+from chaos.pool import drop_in
 from chaos.scenario.nodes import Selector
 
 
 def _file(target: Target) -> str:
     """Read after every other file of the node's config.d."""
-    folder = re.split(r"\s*,\s*", target.node.setting("LOCAL_CONFIG_DIR").strip(" ,"))[-1]
-    return target.node.host.path(folder, f"zzzzz-{target.name}")
+    return drop_in.config_path(target.node, f"zzzzz-{target.name}")
 
 
 def _command(daemon: str) -> tuple[str, ...]:
@@ -30,12 +29,13 @@ def _command(daemon: str) -> tuple[str, ...]:
 
 
 def _undo(target: Target, daemon: str) -> list[Undo]:
-    removal = Undo(target.node.name, target.node.host.remove(_file(target)))
-    return [removal, target.undo_by(*_command(daemon))]
+    removal = drop_in.removal(target.node.host, _file(target))
+    return [*(Undo(target.node.name, action) for action in removal), target.undo_by(*_command(daemon))]
 
 
 def _apply(target: Target, daemon: str, config: str) -> None:
     target.node.host.write(_file(target), f"{config}\n".encode())
+    drop_in.require_in_force(target.node, _file(target), config)
     target.run(*_command(daemon))
 
 

@@ -6,13 +6,18 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from chaos.hosts.agent import Agent
-from chaos.hosts.base import CALL_SECONDS, Host
+from chaos.hosts.base import CALL_SECONDS, Action, Host
 from chaos.transports.base import StreamingTransport
 
 _MODULES = [
     f"chaos.hosts.remote.{name}"
-    for name in ("files", "processes", "leftovers", "commands", "disks", "expiry", "lag", "overlay")
+    for name in (
+        *("files", "freezer", "processes", "leftovers", "commands"),
+        *("service", "disks", "expiry", "lag", "overlay"),
+    )
 ]
+_SLOW = {"start_condor": 210.0, "stop_condor": 210.0, "sync": 120.0}
+"""The first two give up by themselves before that."""
 _MOST_PATHS = 100_000
 
 
@@ -31,6 +36,9 @@ class LinuxHost(Host):
 
     def call(self, op: str, args: Mapping[str, Any], *, timeout: float = CALL_SECONDS) -> Any:
         return self._agent.call(op, args, timeout=timeout)
+
+    def perform(self, action: Action) -> Any:
+        return self.call(action.op, action.args, timeout=_SLOW.get(action.op, CALL_SECONDS))
 
     def close(self) -> None:
         self._agent.close()

@@ -123,7 +123,8 @@ CATALOGUE = (
     Entry("procd_family_lost", ERROR, "can't control its job's processes",
           "The procd no longer knows the job, which may stay stopped or outlive its removal. End the "
           "starter and the job's processes by hand, then restart HTCondor on the node.",
-          (*_any("error getting family usage", "error continuing family", "error suspending family"),
+          (*_any("error getting family usage", "error continuing family", "error suspending family",
+                 "::suspend_family error", "::continue_family error", "continue_family cgroup not found"),
            ("from ProcD: ERROR: No family", r'(?<!"unregister_family") operation from ProcD: ERROR: No family')),
           timing=False),
     Entry("procd_error", ERROR, "got an error from the procd",

@@ -50,6 +50,8 @@ class NodeRecord:
     """A regular expression for the accounts that jobs run as."""
     time_map: tuple[tuple[float, float], ...] = ()
     """Moments at which its clock was read or set, in order: each in pool time, and as its logs write it."""
+    watched_accounts: str = ""
+    """A regular expression for the accounts whose belongings were listed: all that a job might run as."""
 
     def pool_time(self, logged: float) -> float:
         """`logged` is a timestamp of this node's logs, counted as if it were UTC."""
@@ -114,6 +116,8 @@ class Attempt:
     profile: str | None = None
     """On Windows, the folder of the profile that it asked for. Empty if it couldn't write there."""
     schedd: str = ""
+    account: str = ""
+    """On Linux, the one that it ran as."""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from chaos.model.case import NodeRecord, Override, Role
 from chaos.model.errors import PoolError, Unsupported
 from chaos.model.snapshot import Process
 from chaos.model.topology import Place, Topology
+from chaos.pool.accounts import possible_accounts, runs_as_owner
 from chaos.pool.capabilities import Capability
 from chaos.pool.clock import PoolClock
 from chaos.pool.power import Power
@@ -22,6 +23,11 @@ from chaos.pool.timers import Timers
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 _AT_ONCE = 8
+_CLOCK_NOISE = 0.25
+_TRIALS = {
+    Capability.FIREWALL: [["nft", "list", "tables"]],
+    Capability.SHAPING: [["tc", "qdisc", "show"], ["ip", "-json", "route"]],
+}
 
 
 def each(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
@@ -45,6 +51,37 @@ class Node:
     """The wall time that it may take to boot, which none of HTCondor's timers allows for."""
     withheld: Mapping[Capability, str] = field(default_factory=dict)
     """What its provider would need for each capability that it can't give, such as a command."""
+    owner: str = ""
+    """The account that submits our jobs, if they run as their owner here."""
+
+    time_map: list[tuple[float, float]] = field(default_factory=list)
+    """After each change of its skew: the pool's time, and its own."""
+
+    def try_tools(self) -> dict[Capability, str]:
+        """Withholds what its programs can't do, and returns that."""
+        found = {}
+        for capability, trials in _TRIALS.items() if self.host.os == "linux" else ():
+            for tool, why in self.host.ask("unusable_tools", trials=trials).items():
+                found[capability] = f"{tool} on {self.name}, where it {why}"
+        self.withheld = {**self.withheld, **found}
+        return found
+
+    def reread_clock(self, clock: PoolClock, since: float) -> None:
+        """A VM's clock stands still while it is paused, and is set anew as it boots."""
+        self.host.ask("now")  # the first answer may take a login
+        asked, now = clock.now(), self.host.ask("now")
+        expected = min(max(now - self.skew, asked), clock.now())
+        if abs(now - self.skew - expected) > _CLOCK_NOISE:
+            read_at = self.facts.now - self.skew
+            self.time_map = self.time_map or [(read_at, self.facts.now)]
+            self.skew = now - expected
+            self.time_map.append((since, since + self.skew))
+
+    def pool_time(self, own: float) -> float:
+        """`own` is a time by this node's clock."""
+        pairs = self.time_map or [(0, self.skew)]
+        pool, local = next((pair for pair in reversed(pairs) if pair[1] <= own), pairs[0])
+        return pool + own - local
 
     def grant(self, kind: str, needs: Iterable[Capability]) -> None:
         """Raise Unsupported if its provider withholds what this kind of fault needs."""
@@ -80,6 +117,13 @@ class Node:
             return r"(?i)condor-(reuse-)?slot\d+(_\d+)?|condor-run-\d+"
         return self.facts.config.get("DEDICATED_EXECUTE_ACCOUNT_REGEXP") or "nobody"
 
+    @property
+    def watched_accounts(self) -> str:
+        """All that a job may run as, dedicated to jobs or not."""
+        if self.host.os == "windows":
+            return self.run_accounts
+        return possible_accounts(self.facts.config, self.owner)
+
     def daemons(self, name: str) -> list[Process]:
         """The processes of a daemon, without the workers that it forks."""
         found = [process for process in self.host.processes() if process.name == f"condor_{name}"]
@@ -87,7 +131,8 @@ class Node:
         return [process for process in found if process.ppid not in pids]
 
     def record(self) -> NodeRecord:
-        read_at = self.facts.now - self.skew
+        pairs = self.time_map or [(self.facts.now - self.skew, self.facts.now)]
+        zone = self.facts.utc_offset - (pairs[0][1] - pairs[0][0])
         return NodeRecord(
             self.name,
             self.roles,
@@ -96,7 +141,8 @@ class Node:
             self.facts.version,
             self.facts.utc_offset,
             self.run_accounts if Role.EXECUTE in self.roles else "",
-            ((read_at, read_at + self.facts.utc_offset),),
+            tuple((pool, own + zone) for pool, own in pairs),
+            watched_accounts=self.watched_accounts if Role.EXECUTE in self.roles else "",
         )
 
 
@@ -138,8 +184,13 @@ class Pool(ABC):
     def permit(self, kind: str, node: Node) -> None:  # noqa: B027
         """Raise Unsupported unless this kind of fault may hit this node. Asks the node nothing."""
 
-    def expect(self, kind: str, nodes: Sequence[str]) -> None:  # noqa: B027
-        """Told of each step when it is scheduled: its kind of fault, and the nodes that it could hit."""
+    def expect(  # noqa: B027
+        self, kind: str, nodes: Sequence[str], able: Callable[[], Sequence[str]] | None = None
+    ) -> None:
+        """Told of each step when it is scheduled: its kind of fault, and the nodes that it could hit.
+
+        `able` names those anew, or raises Unsupported, by what has been learnt of their tools since.
+        """
 
     def refusal(self, kind: str, node: Node) -> str | None:
         """Why the node must be left alone right now. Asked when aiming, and again just before injecting."""
@@ -164,6 +215,11 @@ class Pool(ABC):
     def replace(self, node: Node, release: Release) -> str | None:
         """Returns HTCondor's complaint if it refuses the node's configuration, and so can't be started."""
         raise Unsupported(f"{node.name} wasn't made by the harness, and so can't be replaced")
+
+    def find_owners(self) -> None:
+        for node in self.with_role(Role.EXECUTE):
+            as_owner = runs_as_owner(node.facts.config, self.submit_node.facts.config)
+            node.owner = self.access_point.owner if as_owner else ""
 
     def address_of(self, node: Node, *, seen_from: Node) -> str:
         return node.address

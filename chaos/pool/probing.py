@@ -7,13 +7,14 @@ import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import PurePosixPath
 from typing import TypeVar
 
 from chaos.hosts.windows import WindowsHost
 from chaos.logs.secrets import redact_text
 from chaos.model.case import FaultRecord, Role
 from chaos.model.errors import PoolError
-from chaos.model.snapshot import NodeState, Snapshot
+from chaos.model.snapshot import Belonging, NodeState, Snapshot
 from chaos.model.traits import Trait
 from chaos.pool.live import Node, Pool, each
 from chaos.scenario.expectations import Probe
@@ -51,7 +52,7 @@ def take_snapshot(pool: Pool, *, skip: frozenset[str] = frozenset(), quick: bool
         if (processes := probe(node.name, node.host.processes)) is None:
             return NodeState()
         scratch = probe(node.name, lambda: node.host.scratch(execute=node.execute_folders, spool=spool))
-        belongings = probe(node.name, lambda: node.host.belongings(node.run_accounts)) if executes else ()
+        belongings = probe(node.name, lambda: _belongings(pool, node)) if executes else ()
         return NodeState(processes, scratch, belongings)
 
     # The queue comes first: whatever is seen after a job has left it has outlived that job.
@@ -60,6 +61,22 @@ def take_snapshot(pool: Pool, *, skip: frozenset[str] = frozenset(), quick: bool
     slots = None if quick else probe("slots", lambda: pool.access_point.slots(pool.machines, direct=True))
     states = dict(zip((node.name for node in pool.nodes), each(state, pool.nodes), strict=True))
     return Snapshot(time, queue, slots, states, failures)
+
+
+def _belongings(pool: Pool, node: Node) -> tuple[Belonging, ...]:
+    """Where jobs run as their owner, what we put there as that owner isn't a job's."""
+    found = node.host.belongings(node.watched_accounts)
+    if not node.owner:
+        return found
+    locks = node.facts.config.get("LOCAL_DISK_LOCK_DIR") or _LOCKS
+    return tuple(
+        item
+        for item in found
+        if not (
+            PurePosixPath(pool.work_folder).is_relative_to(item.name)
+            or PurePosixPath(item.name).is_relative_to(locks)
+        )
+    )
 
 
 def with_folders(snapshot: Snapshot, pool: Pool, folders: Sequence[str]) -> Snapshot:

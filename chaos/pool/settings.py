@@ -30,7 +30,7 @@ _ALIVES_PER_LEASE = 8
 _DEDICATED_LEASE = 120
 """The dedicated scheduler blocks for 45 s on a dead node, and its other claims have to outlast that."""
 # HTCondor's own LOCAL_CONFIG_DIR_EXCLUDE_REGEXP.
-_IGNORED = re.compile(r"\..*|.*~|#.*|.*\.(rpmsave|rpmnew|dpkg-old|dpkg-dist|cfsaved)")
+_IGNORED = re.compile(r"\..*|.*~|#.*|.*\.(pl|py|sh|rpmsave|rpmnew|dpkg-old|dpkg-dist|cfsaved)")
 _ASSIGNMENT = re.compile(r"^[ \t]*([\w.]+)[ \t]*=[ \t]*(.*?)[ \t]*$", re.MULTILINE)
 
 _DEFAULTS = f"""

@@ -90,3 +90,18 @@ def test_a_secret_is_redacted_once_and_lines_stay(kind):
 def test_the_public_part_of_a_claim_id_stays():
     line = f"Match record (slot1@ep1 {w.HOST}#{w.START}#4#... for chaos, 1.0) deleted".encode()
     assert redact(line) == line
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        *(
+            f"ProcFamilyDirectCgroupV{version}::{verb}_family error 2 (No such file) opening cgroup.freeze"
+            for version in (1, 2)
+            for verb in ("suspend", "continue")
+        ),
+        "continue_family cgroup not found for pid 812, not signalling",
+    ],
+)
+def test_a_freezer_that_fails_is_a_lost_family(message):
+    assert [hit.entry.code for hit in hits(w.daemon(message))] == ["procd_family_lost"]

@@ -14,7 +14,8 @@ def test_the_record_says_which_of_the_users_settings_were_replaced(tmp_path):
     (tmp_path / "10-site").write_bytes(
         "CONDOR_HOST = prod\r\nUPDATE_INTERVAL = 600\r\nNUM_CPUS = 8\r\n".encode("utf-16")
     )
-    (tmp_path / "10-site~").write_text("CONDOR_HOST = backup")
+    for skipped in ("10-site~", "20-make.sh", "20-make.py", "20-make.pl"):
+        (tmp_path / skipped).write_text("CONDOR_HOST = unread")
     made = overrides(PoolSpec(config_dirs=ByRole(execute=str(tmp_path))))
     assert (made["CONDOR_HOST"].replaced, made["UPDATE_INTERVAL"].replaced) == ("prod", "600")
     assert "NUM_CPUS" not in made

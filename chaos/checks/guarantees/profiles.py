@@ -28,7 +28,12 @@ def check(evidence: Evidence) -> Iterator[Finding]:
             yield probe
         elif queued is not None and not queued:  # a job that still runs is entitled to its things
             node, before, after = probe
-            left, warnings = private_mounts.set_aside(evidence, node, _among(after, before, wanted=False))
+            new = [
+                item
+                for item in _among(after, before, wanted=False)
+                if _ran_jobs(evidence, node, item.account)
+            ]
+            left, warnings = private_mounts.set_aside(evidence, node, new)
             yield from warnings
             for account, items in _by_account(evidence, node, left).items():
                 yield left_behind(node, account, items)
@@ -37,6 +42,7 @@ def check(evidence: Evidence) -> Iterator[Finding]:
 def history(evidence: Evidence) -> Iterator[Finding]:
     """What no waiting can mend: a job that got a used profile or none, and profiles from before the case."""
     yield from folded(_inherited(evidence))
+    yield from (finding for node in evidence.nodes(Role.EXECUTE) for finding in _unforeseen(evidence, node))
     windows = [node for node in evidence.nodes(Role.EXECUTE) if node.os == "windows"]
     yield from (finding for node in windows for finding in _unwatched(evidence, node))
     for probe in node_probes(evidence, CHECK, "belongings", windows):
@@ -44,6 +50,26 @@ def history(evidence: Evidence) -> Iterator[Finding]:
             node, before, after = probe
             for account, items in _by_account(evidence, node, _among(after, before, wanted=True)).items():
                 yield _abandoned_earlier(evidence, node, account, items)
+
+
+def _ran_jobs(evidence: Evidence, node: NodeRecord, account: str) -> bool:
+    """Or may have: a user's own jobs keep no record of their account."""
+    if not node.watched_accounts or re.fullmatch(node.run_accounts, account):
+        return True
+    recorded = all(submission.tasks for submission in evidence.case.submissions)
+    ran = {attempt.account for attempt in evidence.case.attempts if attempt.node == node.name}
+    return not (recorded and ran) or account in ran
+
+
+def _unforeseen(evidence: Evidence, node: NodeRecord) -> Iterator[Finding]:
+    ran = {attempt.account for attempt in evidence.case.attempts if attempt.node == node.name}
+    for account in sorted(filter(None, ran)):
+        if not re.fullmatch(node.watched_accounts, account):
+            summary = (
+                f"jobs ran as {account}, whose files weren't searched for, so a leak wouldn't show. "
+                "Run them as their owner or as a slot's own account, which the node has to know by name."
+            )
+            yield codes.PROFILE_UNWATCHED(summary, node=node.name)
 
 
 def _among(after: Iterable[Belonging], before: Iterable[Belonging], *, wanted: bool) -> list[Belonging]:

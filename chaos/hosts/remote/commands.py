@@ -3,12 +3,13 @@
 import os
 import pwd
 import re
+import shutil
 import signal
 import subprocess
 import time
 from typing import Any, Dict, List, Optional
 
-from chaos.hosts.remote.processes import note_execute_folders, processes
+from chaos.hosts.remote.processes import note_execute_folders
 from chaos.hosts.remote.serve import operation, real_seconds
 
 _SETTING = re.compile(r"^([\w.]+) = ?(.*)$", re.MULTILINE)
@@ -82,23 +83,27 @@ def now() -> float:
 
 
 @operation
-def start_condor() -> None:
-    if any(row["name"] == "condor_master" for row in processes()):
-        return
-    if os.path.isdir("/run/systemd/system"):
-        must(["systemctl", "start", "condor"])
-        return
-    # The shell ends at once, which leaves the master to init and not to this agent.
-    must(["/bin/sh", "-c", "condor_master -f </dev/null >/var/tmp/condor_master.out 2>&1 &"])
+def unusable_tools(trials: List[List[str]]) -> Dict[str, str]:
+    """Runs each command, which changes nothing, and says by program why it fails."""
+    found = {}
+    for argv in trials:
+        if not shutil.which(argv[0]):
+            found[argv[0]] = "isn't installed"
+            continue
+        result = run(argv, 25)
+        if result["status"] != 0:
+            found[argv[0]] = "fails ({})".format(" ".join(result["stderr"].split())[:200])
+    return found
 
 
 @operation
 def remove_firewall_table(name: str) -> None:
-    # Adding it first makes the removal idempotent.
-    must(["nft", "add table inet {0}; delete table inet {0}".format(name)])
+    if shutil.which("nft"):  # or else no table was made
+        # Adding it first makes the removal idempotent.
+        must(["nft", "add table inet {0}; delete table inet {0}".format(name)])
 
 
 @operation
 def remove_bandwidth_limit(device: str, handle: str) -> None:
-    if " {} root".format(handle) in must(["tc", "qdisc", "show", "dev", device]):
+    if shutil.which("tc") and " {} root".format(handle) in must(["tc", "qdisc", "show", "dev", device]):
         must(["tc", "qdisc", "del", "dev", device, "root"])

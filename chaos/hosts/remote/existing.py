@@ -2,17 +2,15 @@
 
 import contextlib
 import os
-import signal
 import subprocess
-import time
 from collections import defaultdict
 from functools import lru_cache
-from typing import Any, Dict, List, Set
+from typing import Any, Dict, List
 
-from chaos.hosts.remote.commands import facts, must
+from chaos.hosts.remote.commands import facts
 from chaos.hosts.remote.expiry import MARKERS
 from chaos.hosts.remote.processes import processes as listed_processes
-from chaos.hosts.remote.serve import operation, real_seconds
+from chaos.hosts.remote.serve import operation
 
 _SCRATCH = "_CONDOR_SCRATCH_DIR="
 
@@ -50,24 +48,8 @@ def remove_own_folders(state_root: str) -> None:
 
 
 @operation
-def stop_condor() -> None:
-    """A fast shutdown."""
-    if os.path.isdir("/run/systemd/system"):
-        must(["systemctl", "stop", "condor"])
-    deadline = real_seconds() + 25
-    told: Set[int] = set()
-    while True:
-        masters = {
-            row["pid"] for row in listed_processes() if row["name"] == "condor_master" and not row["job"]
-        }
-        if not masters:
-            return
-        if real_seconds() > deadline:
-            raise RuntimeError("condor_master didn't exit within 25 s")
-        for pid in masters - told:
-            os.kill(pid, signal.SIGQUIT)
-        told |= masters
-        time.sleep(0.1)
+def sync() -> None:
+    os.sync()
 
 
 @lru_cache(maxsize=None)

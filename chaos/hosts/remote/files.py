@@ -104,6 +104,12 @@ def remove(path: str) -> None:
 
 
 @operation
+def remove_empty_folder(path: str) -> None:
+    if os.path.isdir(path) and not os.listdir(path):
+        os.rmdir(path)
+
+
+@operation
 def file_mode(path: str) -> Optional[int]:
     return stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else None
 

@@ -1,5 +1,7 @@
 """What jobs leave on the node's disks and in its kernel."""
 
+import contextlib
+import filecmp
 import glob
 import os
 import pwd
@@ -10,6 +12,7 @@ from chaos.hosts.remote.processes import UNKNOWN, account_name, job_in
 from chaos.hosts.remote.serve import operation
 
 _WRITABLE = ("/tmp", "/var/tmp", "/dev/shm", "/dev/mqueue", "/run/lock", "/var/spool/cron")
+_SKELETON = "/etc/skel"
 _IPC = {"shm": "shm", "sem": "semaphore", "msg": "message_queue"}
 _SPOOLED = re.compile(r"cluster(\d+)\.(?:proc(\d+))?|condor_submit\.(\d+)\.")
 
@@ -33,6 +36,19 @@ def scratch(execute: List[str], spool: List[str]) -> List[Dict[str, Any]]:
     return rows
 
 
+def _came_with_home(path: str, model: str) -> bool:
+    """Whether useradd copied it from `model`, which an upgrade may have changed since."""
+    try:
+        if os.path.islink(path):
+            return os.readlink(path) == os.readlink(model)
+        if os.path.isdir(path):
+            inner = ((os.path.join(path, name), os.path.join(model, name)) for name in os.listdir(path))
+            return os.path.isdir(model) and all(_came_with_home(*pair) for pair in inner)
+        return filecmp.cmp(path, model, shallow=False) or os.stat(path).st_mtime < os.stat(model).st_mtime
+    except OSError:
+        return False
+
+
 def _owned(folder: str, uids: Set[int]) -> Iterator[Dict[str, Any]]:
     try:
         entries = list(os.scandir(folder))
@@ -49,15 +65,28 @@ def _owned(folder: str, uids: Set[int]) -> Iterator[Dict[str, Any]]:
             yield from _owned(entry.path, uids)
 
 
+def _accounts(pattern: str) -> List[pwd.struct_passwd]:
+    """A directory service may list none of its accounts, and still answer for one by name."""
+    found = pwd.getpwall()
+    for name in pattern.replace("\\", "").split("|"):
+        with contextlib.suppress(KeyError):
+            found.append(pwd.getpwnam(name))
+    return [account for account in found if re.fullmatch(pattern, account.pw_name)]
+
+
 @operation
 def belongings(accounts: str) -> List[Dict[str, Any]]:
-    matching = [account for account in pwd.getpwall() if re.fullmatch(accounts, account.pw_name)]
+    matching = _accounts(accounts)
     if not matching:
         raise RuntimeError("no account matches " + accounts)
     os.listdir("/tmp")
     uids = {account.pw_uid for account in matching}
-    homes = {account.pw_dir for account in matching if account.pw_dir != "/"}
-    rows = [row for folder in sorted(homes.union(_WRITABLE)) for row in _owned(folder, uids)]
+    homes = {account.pw_dir for account in matching if account.pw_dir != "/"}.difference(_WRITABLE)
+    rows = [row for folder in _WRITABLE for row in _owned(folder, uids)]
+    for home in sorted(homes):
+        for row in _owned(home, uids):
+            if not _came_with_home(row["name"], os.path.join(_SKELETON, os.path.relpath(row["name"], home))):
+                rows.append(row)
     for name, kind in _IPC.items():
         with open("/proc/sysvipc/" + name) as table:
             header, *objects = (line.split() for line in table)

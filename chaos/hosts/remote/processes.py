@@ -5,23 +5,32 @@ import os
 import pwd
 import re
 import signal as signals
+from functools import lru_cache
 from typing import Any, Dict, List, Optional, Tuple
 
+from chaos.hosts.remote.freezer import is_frozen
 from chaos.hosts.remote.serve import operation
 
 Owner = Tuple[Optional[str], Optional[str]]
 UNKNOWN: Owner = (None, None)
 _ATTRIBUTE = re.compile(r'^(ClusterId|ProcId|ChaosTag|JobBatchName) = "?([^"\n]*)', re.MULTILINE)
 _JOB_ID = re.compile(r"\d+\.\d+$")
+_SANDBOX = re.compile(r"/dir_(\d+)$")
 _EXECUTE_FOLDERS = set()  # type: set[str]
 # The kernel keeps 15 characters of a name.
 _LONG_NAMES = {name[:15]: name for name in ("condor_collector", "condor_negotiator", "condor_shared_port")}
+_KERNEL_THREAD = 0x200000
 _BOOT_ID = "/proc/sys/kernel/random/boot_id"
 
 
 def _text(path: str) -> str:
     with open(path, "rb") as file:
         return file.read().decode(errors="replace")
+
+
+@lru_cache(maxsize=None)
+def _boot() -> str:
+    return _text(_BOOT_ID)[:8]
 
 
 def account_name(uid: int) -> str:
@@ -37,7 +46,12 @@ def note_execute_folders(folders: List[str]) -> None:
 
 def job_in(scratch: str) -> Owner:
     """The job id and run tag of a scratch folder, from the ad that the starter put there."""
-    for path in glob.glob(glob.escape(scratch) + "/.job.ad") + glob.glob(glob.escape(scratch) + "/*/.job.ad"):
+    views = [scratch]
+    starter = _SANDBOX.search(scratch)
+    if starter:  # under a disk limit, the sandbox is mounted for the starter alone
+        views.append("/proc/{}/root{}".format(starter.group(1), scratch))
+    patterns = (glob.escape(view) + ad for view in views for ad in ("/.job.ad", "/*/.job.ad"))
+    for path in (path for pattern in patterns for path in glob.glob(pattern)):
         try:
             ad = dict(_ATTRIBUTE.findall(_text(path)))
         except OSError:
@@ -50,10 +64,11 @@ def job_in(scratch: str) -> Owner:
 
 
 def _stat(pid: int) -> Tuple[str, str, int, str]:
-    """Name, state, parent and start time."""
+    """Name, state, parent and start time. A thread of the kernel's counts as no process."""
     head, _, tail = _text("/proc/{}/stat".format(pid)).rpartition(")")
     fields = tail.split()
-    return head.partition("(")[2], fields[0], int(fields[1]), _text(_BOOT_ID)[:8] + "-" + fields[19]
+    state = "X" if int(fields[6]) & _KERNEL_THREAD else fields[0]
+    return head.partition("(")[2], state, int(fields[1]), _boot() + "-" + fields[19]
 
 
 def _describe(pid: int) -> Optional[Dict[str, Any]]:
@@ -65,6 +80,8 @@ def _describe(pid: int) -> Optional[Dict[str, Any]]:
     job, tag = UNKNOWN
     if name in _LONG_NAMES:
         name = _LONG_NAMES[name]
+    elif name == "condor_starter" and "-classad" in argv:
+        name = "starter_classad"  # a new startd asks it what it can do, and it has no job
     elif name == "condor_starter":
         owners = (job_in("{}/dir_{}".format(folder, pid)) for folder in list(_EXECUTE_FOLDERS))
         job, tag = next((owner for owner in owners if owner != UNKNOWN), UNKNOWN)
@@ -78,7 +95,8 @@ def _describe(pid: int) -> Optional[Dict[str, Any]]:
             if os.path.basename(os.path.dirname(word)) == "htcondor-chaos" and _JOB_ID.match(argv[index + 2]):
                 job, tag = argv[index + 2], os.path.basename(word)
     row = {"pid": pid, "ppid": ppid, "started": started, "user": account_name(uid), "name": name}
-    return dict(row, stopped=state in "Tt", job=job, tag=tag)
+    stopped = state in "Tt" or is_frozen(_text("/proc/{}/cgroup".format(pid)))
+    return dict(row, stopped=stopped, job=job, tag=tag)
 
 
 @operation

@@ -52,6 +52,8 @@ def _examine(remote: Remote) -> Iterator[Line]:
     node = remote.node
     node.facts = host.facts()
     yield True, f"{name}: HTCondor {node.facts.version} on {node.machine}, over {spec.transport}"
+    for lacking in node.try_tools().values():
+        yield True, f"{name}: some faults of the network will be skipped, since they need {lacking}"
     if not (node.daemons("master") or remote.machine or spec.is_set_up):
         yield False, f"{name}: its master isn't running. Start HTCondor there."
     if jobs := safety.others_jobs(host.processes(), "doctor"):

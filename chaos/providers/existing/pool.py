@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -36,10 +36,11 @@ class ExistingPool(Pool):
         self._remotes = {host.name: Remote(host) for host in spec.hosts}
         self._visit = Visit(tag, spec, kept=keep)
         self._expiries = Expiries(self.problems)
-        self._expected: list[tuple[str, Sequence[str]]] = []
+        self._expected: list[tuple[str, Callable[[], Sequence[str]]]] = []
         self._refusals: dict[tuple[str, str], tuple[float, str]] = {}
         self._others_queued: list[str] | None = None
         self._avoided: set[str] = set()
+        self._ill_equipped: set[str] = set()
         self._rebooted: set[str] = set()
         self.refused: Refused | None = None
         self.nodes = [remote.node for remote in self._remotes.values()]
@@ -66,12 +67,22 @@ class ExistingPool(Pool):
         # One by one and in order, so that of two runs that start together one gets all.
         steady = [remote for remote in self._remotes.values() if not remote.machine]
         each(Remote.greet, steady)
+        self._require_tools(steady)
         for remote in sorted(steady, key=lambda remote: (remote.spec.os, remote.spec.place)):
             self._lock(remote)
-        each(self._boot, [remote for remote in self._remotes.values() if remote.machine])
+        switched = [remote for remote in self._remotes.values() if remote.machine]
+        each(self._boot, switched)
+        self._require_tools(switched)
         self._open_access_point()
         each(self._prepare, self._remotes.values())
         self._check_fit()
+
+    def _require_tools(self, remotes: Sequence[Remote]) -> None:
+        """An undo needs the same tool as its fault, so one that was journaled could never be done."""
+        lacking = each(Node.try_tools, [remote.node for remote in remotes])
+        self._ill_equipped |= {remote.name for remote, lacks in zip(remotes, lacking, strict=True) if lacks}
+        for _, able in self._expected:
+            able()
 
     def _lock(self, remote: Remote) -> None:
         self._note(cleanup.VISITED, remote)
@@ -149,14 +160,17 @@ class ExistingPool(Pool):
 
     def _avoid_refused(self) -> None:
         execute = {node.name for node in self.with_role(Role.EXECUTE)}
-        hit = execute.intersection(name for _, names in self._expected for name in names)
+        expected = [(kind, able()) for kind, able in self._expected]
+        hit = execute.intersection(name for _, names in expected for name in names)
         each(lambda name: safety.identified_processes(self.node(name).host), hit)
-        for kind, names in self._expected:
+        for kind, names in expected:
             reasons = {name: self.refusal(kind, self.node(name)) for name in names}
             among = {name: reasons[name] for name in names if name in execute} or reasons
             if all(among.values()):
                 raise Unsupported("; ".join(filter(None, among.values())))
             self._avoided |= {name for name in execute.intersection(names) if reasons[name]}
+            if execute.intersection(names):
+                self._avoided |= execute.difference(names) & self._ill_equipped
         if hit:
             self._avoided |= execute - set(self._spec.allow.hosts)
 
@@ -169,8 +183,10 @@ class ExistingPool(Pool):
         if remote := self._remotes.get(node.name):
             safety.permit(self._spec.allow, remote.spec, kind, node)
 
-    def expect(self, kind: str, nodes: Sequence[str]) -> None:
-        self._expected.append((kind, nodes))
+    def expect(
+        self, kind: str, nodes: Sequence[str], able: Callable[[], Sequence[str]] | None = None
+    ) -> None:
+        self._expected.append((kind, able or (lambda: nodes)))
 
     def refusal(self, kind: str, node: Node) -> str | None:
         if node.name not in self._remotes:

@@ -141,6 +141,10 @@ class _Switch:
         self._remote.disconnect()
 
     def kill(self) -> None:
+        if self._remote.spec.os == "linux" and self._remote.power_state() in (None, PowerState.RUNNING):
+            # The logs and the jobs' own records are evidence, and would go with the page cache.
+            with contextlib.suppress(PoolError):
+                self._remote.host.call("sync", {})
         self._machine.kill()
         self._remote.disconnect()
 

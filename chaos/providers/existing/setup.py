@@ -6,12 +6,14 @@ from pathlib import Path
 
 from chaos.hosts.base import Action, Undo
 from chaos.hosts.windows import WindowsHost
-from chaos.model.errors import PoolError, Unsupported
+from chaos.model.errors import PoolError
+from chaos.pool import drop_in
 from chaos.pool.journal import Journal
 from chaos.providers.existing.reach import Remote
 
 SETUP = "setup"
 _STOP = Action("stop_condor", {})
+_SYNC = Action("sync", {})
 _SHOW_HIVE_FAILURES = "STARTER_DEBUG = $(STARTER_DEBUG) D_FULLDEBUG"
 """At any lower level, a starter doesn't log that it couldn't unload or delete a profile."""
 _WAY_IN = "shared_port"
@@ -35,11 +37,8 @@ def _linux_files(remote: Remote) -> tuple[str, str]:
     """Where our configuration and our token go."""
     host, node = remote.host, remote.node
     node.facts = host.facts()
-    folder = re.split(r"\s*,\s*", node.setting("LOCAL_CONFIG_DIR").strip(" ,"))[-1]
-    if not folder:
-        raise Unsupported(f"{node.name} has no LOCAL_CONFIG_DIR to put a configuration in")
     tokens = node.setting("SEC_TOKEN_SYSTEM_DIRECTORY")
-    return host.path(folder, "zzzz-htcondor-chaos"), host.path(tokens, "htcondor-chaos")
+    return drop_in.config_path(node, "zzzz-htcondor-chaos"), host.path(tokens, "htcondor-chaos")
 
 
 def promise_put_back(remote: Remote, journal: Journal) -> None:
@@ -80,8 +79,11 @@ def set_up(
     config_file, token_file = _linux_files(remote)
     files = {config_file: (text, 0o644)} | ({token_file: (token, 0o600)} if token else {})
     again = [host.start_condor()] if remote.node.daemons("master") else []
-    promise("config", _STOP, *map(host.remove, files), *again)
-    host.perform(_STOP)
+    removals = [action for path in files for action in drop_in.removal(host, path)]
+    promise("config", _STOP, *removals, _SYNC, *again)
     for path, (content, mode) in files.items():
         host.write(path, f"{content.strip()}\n".encode(), mode=mode)
+    drop_in.require_in_force(remote.node, config_file, text)
+    host.perform(_STOP)
+    host.perform(_SYNC)  # the files have to outlast a loss of power
     host.perform(host.start_condor())

@@ -12,6 +12,7 @@ The token, the last line of standard output, is the SHA-256 of "SEED:TASK:" and 
 import hashlib
 import json
 import os
+import pwd
 import signal
 import sys
 import time
@@ -52,6 +53,13 @@ def start_child(kind: str, folder: str) -> int:
         return int(pipe.read(32))
 
 
+def account() -> str:
+    try:
+        return pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:  # SOFT_UID_DOMAIN
+        return str(os.getuid())
+
+
 class Attempt:
     def __init__(self, folder: str, task: str, job: str) -> None:
         now = time.time()
@@ -62,6 +70,7 @@ class Attempt:
         self.alive = [[now, now]]
         self.children = []  # type: list[dict[str, object]]
         self.record = {"name": name, "task": task, "job": job, "pid": os.getpid(), "completed": False}
+        self.record["account"] = account()
         self.beat()
 
     def beat(self) -> None:
