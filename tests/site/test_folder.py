@@ -6,6 +6,7 @@ from chaos.model.errors import InputError
 from chaos.model.topology import Role
 from chaos.providers.spec import load_pool
 from chaos.site.folder import load_site
+from chaos.workflows.nightly.inputs import inputs_of
 from chaos.workflows.upgrade.settings import own_settings
 from tests.command import chaos
 from tests.site.made import OBSERVATORY, observatory
@@ -83,6 +84,15 @@ def test_a_pool_files_site_is_relative_to_that_file(tmp_path, pool_file):
     folder = observatory(tmp_path)
     assert load_pool(str(pool_file('site = "site"'))).site == str(folder)
     assert load_pool(str(pool_file('site = "site"')), site=OBSERVATORY).site == str(OBSERVATORY.resolve())
+
+
+def test_a_night_sees_which_file_of_the_site_changed(tmp_path):
+    folder = observatory(tmp_path)
+    spec = load_pool("default", site=folder)
+    before = inputs_of(spec, [], 0).of("any")
+    (folder / "submit/etc/condor/teams.map").write_text("* vera spectra\n")
+    changed = [name for name, digest in inputs_of(spec, [], 0).of("any").items() if before[name] != digest]
+    assert changed == [f"the file {folder}/submit/etc/condor/teams.map"]
 
 
 def test_an_upgrade_knows_the_sites_settings_and_not_its_scripts_variables():

@@ -6,8 +6,11 @@ import pytest
 
 from chaos.engine.runner import new_tag
 from chaos.providers import provider_for
+from chaos.providers.docker.machine import is_podman
 from chaos.providers.spec import load_pool
 from chaos.scenario.changes import PoolChange
+from chaos.transports.docker import engine
+from chaos.workflows.explore.recorded import recorded_cases
 from tests.command import chaos, run
 from tests.site.made import OBSERVATORY, observatory
 
@@ -42,6 +45,7 @@ def test_a_site_runs_unedited_and_its_rules_skip_the_parallel_case(tmp_path):
     assert "NETWORK_INTERFACE was * instead of bond0" in said and "cgroups" in said
     assert "UPDATE_INTERVAL was 4 instead of 240" in said
     assert not any(name in said for name in ("ENABLE_IPV6", "DAEMON_LIST", "ALLOW", "SPOOL"))
+    assert recorded_cases(ran.folder, None)[0].pool(None, None).site == str(OBSERVATORY.resolve())
     assert "bond0" in ran.output and "bond0" in (ran.folder / "report.html").read_text()
 
 
@@ -78,6 +82,8 @@ def test_names_resolve_both_ways_and_nothing_leads_out():
         assert host.run(["grep", "^hosts:", "/etc/nsswitch.conf"]).text.split() == ["hosts:", "files"]
         routes = host.run(["ip", "route"]).text
         assert routes.startswith("10.213.") and "default" not in routes
+        options = engine().inspect_network(f"chaos-{pool.tag}")["Options"]
+        assert is_podman() or options == {"com.docker.network.bridge.inhibit_ipv4": "true"}
     finally:
         assert pool.teardown() == []
 

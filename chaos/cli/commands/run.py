@@ -55,6 +55,7 @@ def run(
     )
     if dry_run:
         head = [f"Pool {spec.name}: {spec.timers} timers at {spec.clock}x", *consent.terms(spec)]
+        head += [f"Site {spec.site}"] if spec.site else []
         print("\n".join(head), *cases, sep="\n\n")
         return
 

@@ -1,5 +1,6 @@
 """`htcondor-chaos shrink`."""
 
+import shlex
 from typing import Annotated
 
 import typer
@@ -81,7 +82,10 @@ def shrink(
     (folder / REPORT_FILE).write_text(report, encoding="utf-8")
     early = "" if shrunk.complete else " Shrinking stopped early, so it may not be the smallest."
     console.print(f"{len(original.steps)} steps became {len(smallest.steps)}. {standing}{early}")
-    console.print(f"  run it:     htcondor-chaos run {folder / EXPERIMENT_FILE} --pool {spec.source}")
+    again = ["htcondor-chaos", "run", str(folder / EXPERIMENT_FILE), "--pool", spec.source]
+    again += ["--site", spec.site] if spec.site else []
+    again += ["--config-dir", spec.config_dirs.all] if spec.config_dirs.all else []
+    console.print(f"  run it:     {shlex.join(again)}")
     console.print(f"  bug report: {folder / REPORT_FILE}")
     status = ExitStatus.PASS if real else ExitStatus.INCONCLUSIVE
     raise typer.Exit(ExitStatus.LEFT_BEHIND if trials.left_behind else status)

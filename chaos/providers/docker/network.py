@@ -45,13 +45,13 @@ def create_network(
 ) -> IPv4Network:
     """Fixed addresses need a named subnet, and only the engine knows for sure which are free.
 
-    From a `sealed` one not even this machine can be reached.
+    From a `sealed` one not even this machine can be reached, if the engine is Docker.
     """
     subnet = random.SystemRandom().choice(_SUBNETS)
     if sealed and is_podman():
         _create_without_gateway(name, subnet, labels)
         return subnet
     ipam = IPAMConfig(pool_configs=[IPAMPool(subnet=str(subnet))])
-    options = _NO_BRIDGE_ADDRESS if sealed else None
+    options = _NO_BRIDGE_ADDRESS if sealed and not is_podman() else None  # which refuses the option
     engine().create_network(name, internal=internal, ipam=ipam, options=options, labels=dict(labels))
     return subnet
