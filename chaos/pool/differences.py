@@ -40,13 +40,18 @@ def _shown(value: str) -> str:
     return "empty" if not value else value if len(value) <= _WIDTH else f"{value[: _WIDTH - 3]}..."
 
 
+def _either(values: Iterable[str]) -> str:
+    """It may differ from node to node."""
+    return " or ".join(list(dict.fromkeys(map(_shown, values)))[:3])
+
+
 def _sentence(reason: str, made: Sequence[Override], *, defaults: bool) -> Iterator[str]:
     theirs = [one for one in made if one.replaced is not None and one.name.upper() != "BASE_CGROUP"]
-    parts = list(
-        dict.fromkeys(
-            f"{one.name} was {_shown(one.value)} instead of {_shown(one.replaced or '')}" for one in theirs
-        )
-    )
+    parts = []
+    for name in dict.fromkeys(one.name for one in theirs):
+        same = [one for one in theirs if one.name == name]
+        ours, was = _either(one.value for one in same), _either(one.replaced or "" for one in same)
+        parts.append(f"{name} was {ours} instead of {was}")
     said = {one.name for one in theirs}
     names = list(dict.fromkeys(one.name for one in made if one.replaced is None and one.name not in said))
     if names and reason != NEEDED and (defaults or reason == "short timers"):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from chaos.model.topology import Role
 from chaos.site import access
 from chaos.site.names import Named, host_of
-from chaos.site.paths import INSTALLATION, Found, Use, named_paths
+from chaos.site.paths import Found, Use, named_paths
 from chaos.site.reading import Reading, items
 
 NEEDED = "the pool needs it to form"
@@ -21,13 +21,6 @@ _OF_A_ROLE = {daemon for daemons in ROLE_DAEMONS.values() for daemon in daemons}
 _NEED_OTHER_HOSTS = re.compile(r"HAD|REPLICATION|GANGLIAD|METRICD|ADSTASH|KBDD|ROOSTER|CREDMON_\w+")
 _OUTSIDE = r"FLOCK_(TO|COLLECTOR_HOSTS|NEGOTIATOR_HOSTS)|CONDOR_VIEW_HOST|HAD_LIST|REPLICATION_LIST"
 _DAEMON_LOGS = r"(MASTER|COLLECTOR|NEGOTIATOR|SCHEDD|SHADOW|STARTD|STARTER|SHARED_PORT|PROCD)_LOG"
-_INSTALLED = {
-    "RELEASE_DIR": "/usr",
-    "BIN": "/usr/bin",
-    "SBIN": "/usr/sbin",
-    "LIB": "/usr/lib/condor",
-    "LIBEXEC": "/usr/libexec/condor",
-}
 _MEBIBYTES_A_CORE = 512
 Change = tuple[str, Mapping[str, str]]
 """Why, as a clause, and the settings."""
@@ -45,7 +38,7 @@ class Fit:
 
 def wanted_paths(reading: Reading, role: Role) -> list[str]:
     """Those that `fit` has to know about."""
-    programs = [reading[name] for name in (*INSTALLATION, *reading.daemons, "SINGULARITY")]
+    programs = [reading[name] for name in (*reading.daemons, "SINGULARITY")]
     return [*filter(None, programs), *(one.path for one in named_paths(reading, role))]
 
 
@@ -59,15 +52,11 @@ def _only_if_set(reading: Reading, values: Mapping[str, str]) -> dict[str, str]:
 
 
 def _daemons(reading: Reading, role: Role, found: Mapping[str, Found]) -> Iterator[Change]:
-    def has_program(daemon: str) -> bool:
-        installed = any(reading[daemon].startswith(f"{reading[name]}/") for name in ("SBIN", "LIBEXEC"))
-        return reading[daemon] in found or (installed and reading["SBIN"] not in found)
-
     kept = [
         daemon
         for daemon in reading.daemons
         if daemon in ("MASTER", *ROLE_DAEMONS[role])
-        or (daemon not in _OF_A_ROLE and not _NEED_OTHER_HOSTS.fullmatch(daemon) and has_program(daemon))
+        or (daemon not in _OF_A_ROLE and not _NEED_OTHER_HOSTS.fullmatch(daemon) and reading[daemon] in found)
     ]
     wanted = list(dict.fromkeys(["MASTER", *kept, *ROLE_DAEMONS[role]]))
     if wanted != reading.daemons:
@@ -116,11 +105,6 @@ def _container(reading: Reading, role: Role, found: Mapping[str, Found]) -> Iter
     yield "a container has one interface of its own, with IPv4", _only_if_set(reading, network) | versions
     yield "the nodes share no file system", _only_if_set(reading, {"FILESYSTEM_DOMAIN": "$(FULL_HOSTNAME)"})
     yield "a container has its own condor account", _only_if_set(reading, {"CONDOR_IDS": ""})
-    elsewhere = {name: path for name, path in _INSTALLED.items() if name in reading.own}
-    yield (
-        "the image has HTCondor in another place",
-        {name: path for name, path in elsewhere.items() if reading[name] not in found},
-    )
     privileged = ["DISCARD_SESSION_KEYRING_ON_STARTUP", "ENABLE_KERNEL_TUNING"]
     if role is Role.EXECUTE:
         privileged += ["USE_PID_NAMESPACES", "STARTD_ENFORCE_DISK_LIMITS", "USE_GID_PROCESS_TRACKING"]

@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from chaos.hosts.base import Host
 from chaos.model.topology import Role
 from chaos.site.folder import CONFIG_FOLDER, ROOT_CONFIG, SiteFolder
-from chaos.site.paths import INSTALLATION, Found, NamedPath, Use, look_at, named_paths
+from chaos.site.paths import Found, NamedPath, Use, look_at, named_paths
 from chaos.site.reading import Reading, read_configuration
 
+_PROGRAM_FOLDERS = ("BIN", "SBIN", "LIBEXEC", "LIB")
 _ASSIGNED = re.compile(rb"^[ \t]*([\w.]+)[ \t]*=", re.MULTILINE)
 
 
@@ -24,6 +25,7 @@ class Survey:
 def lay_site(host: Host, site: SiteFolder, role: Role) -> Reading:
     """On a node of our own. Raises Refused if its HTCondor can't read the result."""
     tree = site.tree(role)
+    installed = host.run(["condor_config_val", *_PROGRAM_FOLDERS]).text.splitlines()
     if ROOT_CONFIG in tree:  # then it is a whole configuration, to which the package's files would add
         host.perform(host.remove(CONFIG_FOLDER))
         host.ask("lay", path=CONFIG_FOLDER, mode=0o755, data=None, link=None)
@@ -31,6 +33,9 @@ def lay_site(host: Host, site: SiteFolder, role: Role) -> Reading:
         data = None if entry.data is None else base64.b64encode(entry.data).decode()
         host.ask("lay", path=path, mode=entry.mode, data=data, link=entry.link)
     reading = read_configuration(host, tree)
+    for name, folder in zip(_PROGRAM_FOLDERS, installed, strict=False):
+        if reading[name].startswith("/"):  # the site may have HTCondor in another place than the image
+            host.ask("link_into", source=folder, target=reading[name])
     # HTCondor forgets who set a value that equals its default, and the site's word counts there too.
     texts = (tree[source].data or b"" for source in reading.sources if source in tree)
     named = {name.decode().upper() for text in texts for name in _ASSIGNED.findall(text)}
@@ -53,10 +58,8 @@ def _fault(named: NamedPath, found: Found | None, place: str) -> str | None:
 def path_faults(host: Host, site: SiteFolder, role: Role, reading: Reading) -> Iterator[str]:
     """A sentence for each program or table without which the pool wouldn't be the site's."""
     needed = [one for one in named_paths(reading, role) if one.use in (Use.PROGRAM, Use.TABLE)]
-    found = look_at(host, [*(one.path for one in needed), *(reading[name] for name in INSTALLATION)])
-    # The image's own installation takes the place of one that is elsewhere at the site.
-    moved = tuple(f"{reading[name]}/" for name in INSTALLATION if reading[name] not in {*found, ""})
-    for named in (one for one in needed if one.path in found or not one.path.startswith(moved)):
+    found = look_at(host, (one.path for one in needed))
+    for named in needed:
         setting = reading.settings[named.setting]
         source = site.source(role, named.path)
         place = source if source != named.path else f"{site.path / role}{named.path}"

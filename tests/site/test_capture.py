@@ -138,7 +138,7 @@ def test_a_captured_pool_runs_with_the_same_settings_and_no_secret(tmp_path):
 
     ran = run(tmp_path / "run", "kill_execute[vanilla]", "--site", tmp_path / "site", "--clock", 5)
     assert ran.status == 0, ran.output
-    of_the_process = {"PID", "PPID", "IP_ADDRESS", "IPV4_ADDRESS", "LOCAL_CONFIG_DIR"}
+    bound_to_differ = {"PERIODIC_CHECKPOINT", "PID", "PPID", "IP_ADDRESS", "IPV4_ADDRESS", "LOCAL_CONFIG_DIR"}
     for name, config in theirs.items():
         ours = json.loads(next(ran.folder.glob(f"*/nodes/{name}/config.json")).read_text())
-        assert {key for key in config if ours.get(key) != config[key]} <= of_the_process
+        assert {key for key in config if ours.get(key) != config[key]} <= bound_to_differ

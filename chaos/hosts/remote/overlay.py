@@ -61,3 +61,12 @@ def lay(path: str, mode: int, data: Optional[str], link: Optional[str]) -> None:
     with open(path, "wb") as file:
         file.write(base64.b64decode(data or ""))
     os.chmod(path, mode)
+
+
+@operation
+def link_into(source: str, target: str) -> None:
+    """Makes all that is in the folder `source` appear in `target`, unless that has its own."""
+    if os.path.isdir(source) and os.path.realpath(source) != os.path.realpath(target):
+        os.makedirs(target, exist_ok=True)
+        for name in set(os.listdir(source)) - set(os.listdir(target)):
+            os.symlink(os.path.join(source, name), os.path.join(target, name))
