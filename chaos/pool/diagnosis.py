@@ -37,6 +37,8 @@ def _log_ends(node: Node, since: float | None) -> list[LogEnd]:
             own = [file for file in files if file.daemon == daemon.lower() and _CURRENT.fullmatch(file.name)]
             for file in own[:_MOST_STARTERS]:
                 data = node.host.read(file.path, max(0, file.size - _END), _END) or b""
+                if since is None and file.size > _END:  # a denial is explained once, and then only repeated
+                    data = (node.host.read(file.path, 0, min(_END, file.size - _END)) or b"") + data
                 data = data if since is None else _written_since(data, node, since)
                 text = text_of(redact(data, node.facts.secrets))
                 ends.append(LogEnd(daemon, f"{file.name} on {node.name}", text))

@@ -37,6 +37,15 @@ class Hosting:
     def _setting(self, role: Role, name: str) -> str:
         return self._readings[role][name] if role in self._readings else ""
 
+    def _own_trust_domains(self) -> list[str]:
+        """With no UID_DOMAIN or TRUST_DOMAIN, each node is a domain of its own."""
+        alone = (
+            role
+            for role in Role
+            if self._setting(role, "TRUST_DOMAIN") == self._setting(role, "FULL_HOSTNAME")
+        )
+        return [one.name for role in alone for one in self.named.values() if one.role is role]
+
     def folders(self, role: Role) -> dict[str, str]:
         """Where the role keeps what has to outlast its container."""
         folders = {name: self._setting(role, name).rstrip("/") or FOLDERS[name] for name in FOLDERS}
@@ -65,6 +74,7 @@ class Hosting:
         if role is Role.SUBMIT:  # a site may want even a reader of the collector to say who it is
             name, home = user
             identity = f"{name}@{reading['UID_DOMAIN']}"
-            installing.put_token(host, f"{home}/.condor/tokens.d/pool", identity, issuers, name)
+            everyone = [*issuers, *self._own_trust_domains()]
+            installing.put_token(host, f"{home}/.condor/tokens.d/pool", identity, everyone, name)
         self._overrides[node.name] = settings.changed(host.facts().config)
         self._notes[node.name] = list(fitted.notes)

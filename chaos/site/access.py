@@ -9,8 +9,8 @@ from chaos.site.names import Named
 from chaos.site.reading import Reading, items
 
 _LEVELS = "READ|WRITE|DAEMON|NEGOTIATOR|ADMINISTRATOR|CONFIG|OWNER|CLIENT|ADVERTISE_[A-Z]+"
-_SHARED_SECRET = {"IDTOKENS", "IDTOKEN", "TOKEN", "TOKENS", "PASSWORD"}
-_AVAILABLE = {*_SHARED_SECRET, "FS", "CLAIMTOBE", "ANONYMOUS", "NTSSPI"}
+_TOKENS = {"IDTOKENS", "IDTOKEN", "TOKEN", "TOKENS"}
+_AVAILABLE = {*_TOKENS, "PASSWORD", "FS", "CLAIMTOBE", "ANONYMOUS", "NTSSPI"}
 _ADDRESS = re.compile(r"\d+\.[\d.*/]+|.*:.*")
 _LOOPBACK = re.compile(r"127\..*|\[?::1\]?|localhost(\..*)?")
 # The lists that a role's daemons have to pass: on whose node, and each with the ones it falls back on.
@@ -61,7 +61,7 @@ def methods(reading: Reading) -> dict[str, str]:
         listed = items(reading[name].upper())
         kept = [method for method in listed if method in _AVAILABLE]
         if kept != listed:
-            tokens = [] if _SHARED_SECRET & {*kept} else ["IDTOKENS"]
+            tokens = [] if _TOKENS & {*kept} else ["IDTOKENS"]
             # ANONYMOUS always succeeds, so nothing after it is tried.
             changed[name] = ", ".join(sorted([*kept, *tokens], key=lambda method: method == "ANONYMOUS"))
     return changed

@@ -124,7 +124,7 @@ class DockerPool(Pool):
         # The site's user is a second name of ours, and comes first so that it is the one that HTCondor sees.
         logins = dict.fromkeys([(_FIRST_UID, self._owner), *accounts])
         homes = {self._owner: HOME}
-        texts = ({} if self._hosting else settings.files()) | {
+        texts = ({f"{OWN_FOLDER}/sealed": ""} if self._hosting else settings.files()) | {
             f"{OWN_FOLDER}/passwd": "".join(
                 f"{name}:x:{n}:{n}::{homes.get(name, f'/home/{name}')}:/bin/sh\n" for n, name in logins
             ),

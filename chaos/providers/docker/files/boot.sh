@@ -10,6 +10,8 @@ if [ ! -e $own/booted ]; then
     xargs -r -d '\n' install -d -m 755 -o condor -g condor <$own/folders
     install -d -m 755 -o chaos -g chaos /home/chaos
 fi
+# With no route, a site's script that calls home fails at once instead of waiting.
+[ ! -e $own/sealed ] || ip route del default 2>/dev/null
 install -d -m 755 -o condor -g condor /var/run/condor /var/lock/condor
 
 stop() {
