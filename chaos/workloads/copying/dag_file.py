@@ -133,6 +133,8 @@ class Dag:
 
     def _node(self, node: _Command, base: Path, described: Mapping[str, Passage]) -> None:
         needs, name, file, place = self._needs, node.word(1), node.word(2), node.option("DIR")
+        if not (file or node.inline):
+            raise InputError(f"{node.passage}: {node.words[0]} needs a name and a file. Correct the line.")
         flags = {word.upper() for word in node.words[3:]}
         folder = Path(os.path.normpath(base / place))
         if needs.folder(place, base):
@@ -177,7 +179,8 @@ class Dag:
             for pair in _PAIR.finditer(command.line):
                 key = re.sub(r"^\+", "my.", pair[1].lower())
                 macros = after if command.word(2).upper() == "APPEND" else before
-                macros[key] = (_unquoted(pair[2]), command.passage.part(*pair.span(2)))
+                if (value := _unquoted(pair[2])).lower() != f"$({key})":  # as in job="$(JOB)"
+                    macros[key] = (value, command.passage.part(*pair.span(2)))
         counts = [int(one.word(2)) for one in self._said("RETRY", name) if one.word(2).isdecimal()]
         texts = [text.text, *(value for value, _ in (before | after).values())]
         retries = max(counts, default=0) if any("(retry" in one.lower() for one in texts) else 0

@@ -5,6 +5,7 @@ to them up to each such statement, and they say whether it is in force and what 
 """
 
 import contextlib
+import graphlib
 import os
 import re
 import tempfile
@@ -87,6 +88,18 @@ def _assignments(macros: Mapping[str, str]) -> str:
     return "".join(f"{key} @=chaos\n{value}\n@chaos\n" for key, value in macros.items())
 
 
+def _circle(macros: Mapping[str, str]) -> list[str]:
+    """Macros that the parser would expand for ever."""
+    uses = {
+        key.lower(): re.findall(r"(?<!\$)\$\(([\w.]+)[:)]", value.lower()) for key, value in macros.items()
+    }
+    try:
+        graphlib.TopologicalSorter({key: set(used) - {key} for key, used in uses.items()}).prepare()
+    except graphlib.CycleError as error:
+        return sorted(set(error.args[1]))
+    return []
+
+
 def _parses(text: str) -> bool:
     try:
         htcondor2.Submit(text)
@@ -149,8 +162,14 @@ class Description:
             bad = (self._pending[n - 1][0] for n in ends if not _parses(self._text(self._pending[:n])))
             where = next(bad, self._pending[-1][0] if self._pending else self._base)
             raise InputError(f"{where}: HTCondor can't read this line. Try condor_submit -dry-run.") from None
+        macros = {key: submit[key] for key in submit if key != _MARK}
+        if circle := _circle(macros):
+            raise InputError(
+                f"{self._written.get(circle[0], [self._base])[-1]}: the macros {', '.join(circle)} are built "
+                "from each other. Give one of them a value."
+            )
         if not self._depth:  # a file of many queue statements isn't read from its top for each
-            self._settled = _assignments({key: submit[key] for key in submit if key != _MARK})
+            self._settled = _assignments(macros)
             self._pending.clear()
         return submit if _MARK in submit else None
 

@@ -25,7 +25,12 @@ def copied(root, **options):
             ["x/my f", "y/s/inner"],
             ["x/s", "y/my f"],
         ),
-        ("JOB A n.sub", {"n.sub": f"{TRUE}initialdir = $(JOB)\ninput = in\nqueue"}, ["A/in"], ["B/in"]),
+        (
+            'JOB A n.sub\nVARS A job="$(JOB)"',
+            {"n.sub": f"{TRUE}initialdir = $(JOB)\ninput = in\nqueue"},
+            ["A/in"],
+            ["B/in"],
+        ),
         (
             'JOB A n.sub\nRETRY A 1\nVARS ALL_NODES APPEND f="$(JOB).$(RETRY)"',
             {"n.sub": f"{TRUE}f = never\ninput = $(f)\nqueue"},
@@ -89,6 +94,7 @@ def test_only_the_paths_of_copies_are_rewritten(folder):
         ("SPLICE S gone.dag", "SPLICE S: there is no file"),
         ("INCLUDE a.dag", "includes itself"),
         ("JOB A {\n what is this\n}", "a.dag:2: HTCondor can't read this line"),
+        ("JOB A", "a.dag:1: JOB needs a name and a file"),
         ("hello", "no JOB line"),
     ],
 )

@@ -86,6 +86,11 @@ def test_included_files_and_lists_come_from_notepad(folder):
     assert contents["a.sub"].startswith(TRUE.encode())
 
 
+def test_a_blank_line_in_a_list_counts_as_a_job(folder):
+    files = {"a.sub": f"{TRUE}input = $(f)$(Process)\nqueue f from list", "list": "a\n\nb\n\n"}
+    assert copied(folder(files, ["a0", "b1", "b2"])) == {"list", "a0", "b2"}
+
+
 def test_files_above_keep_their_places(folder):
     root = folder({"jobs/a.sub": f"{TRUE}data = ../data\ninput = $(data)/t\nqueue"}, ["data/t"])
     found = NamedFiles(root / "jobs/a.sub", dag=False)
@@ -153,6 +158,7 @@ def test_an_added_folder_comes_without_old_results(folder):
         ("include : gone\nqueue", "a.sub:2: include: there is no file"),
         ("include : a.sub\nqueue", "includes itself"),
         ("x = 1\n\nwhat is this\ny = 2\nqueue", "a.sub:4: HTCondor can't read this line"),
+        ("input = $(a)\na = $(B)\nb = x$(a)\nqueue", "a.sub:3: the macros a, b are built from each other"),
         ("queue many", "a.sub:2: HTCondor can't tell how many"),
         ("queue x in (\na", "a.sub:2: HTCondor can't read the items"),
         ("", "no 'queue' statement"),
