@@ -11,6 +11,7 @@ from chaos.faults.base import BUSY_NODE, Fault, Target, one_of
 from chaos.model.errors import Unsupported
 from chaos.model.excuses import Effect, Excuse
 from chaos.model.traits import Trait
+from chaos.scenario.changes import PoolChange
 from chaos.scenario.nodes import Selector
 
 if TYPE_CHECKING:
@@ -41,6 +42,9 @@ class _WithChildren(Fault):
         object.__setattr__(self, "children", children)
         for child in children or [None]:
             one_of("children", child, (*CHILDREN, _HOLDING_PROFILE))
+
+    def change(self) -> PoolChange:
+        return PoolChange(orphans=True)
 
     def require(self, node: Node) -> None:
         if _HOLDING_PROFILE in self.children and node.host.os != "windows":

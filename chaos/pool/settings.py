@@ -182,10 +182,11 @@ class NodeSettings:
         self._cpus = change.cpus or spec.shape.cpus
         wanted = spec.shape.run_accounts if change.run_accounts is None else change.run_accounts
         asked = change.run_accounts is not None or "run_accounts" in spec.shape.model_fields_set
-        self._sets_accounts = role is Role.EXECUTE and (asked or not spec.site)
+        self._accounts_asked = role is Role.EXECUTE and (asked or not spec.site)
+        needed = self._accounts_asked or (role is Role.EXECUTE and change.orphans)
         # The numbers of dynamic slots run past the number of cores while old slots are being deleted.
         slots = [f"1_{n}" for n in range(1, 4 * self._cpus + 1)] + [f"{n}" for n in range(1, self._cpus + 1)]
-        self.run_accounts = [f"slot{slot}" for slot in slots] if wanted and self._sets_accounts else []
+        self.run_accounts = [f"slot{slot}" for slot in slots] if wanted and needed else []
         self._layers = list(self._stack())
 
     def _slots(self) -> str:
@@ -195,6 +196,10 @@ class NodeSettings:
         if kind == "static" or (kind == "auto" and self._change.dedicated):
             return f"{layout}cpus=1\nNUM_SLOTS_TYPE_1 = {self._cpus}\nSLOT_TYPE_1_PARTITIONABLE = false"
         return f"{layout}100%\nNUM_SLOTS_TYPE_1 = 1\nSLOT_TYPE_1_PARTITIONABLE = true"
+
+    def _instead_of_theirs(self) -> str:
+        theirs = self._fit.reading.matching(r"NUM_SLOTS_TYPE_\d+") if self._fit else []
+        return _lines(dict.fromkeys(theirs, "0")) + self._slots()
 
     def _accounts(self) -> str:
         lines = [f"{account.upper()}_USER = {account}" for account in self.run_accounts]
@@ -235,7 +240,13 @@ class NodeSettings:
             return
         yield from (_Layer("site", _lines(settings), reason) for reason, settings in self._fit.changes)
         if self.role is Role.EXECUTE and "DEDICATEDSCHEDULER" not in self._fit.reading.own:
-            yield _Layer("pool", _DEDICATED.format(self._fit.access_point), NEEDED)
+            text = _DEDICATED.format(self._fit.access_point)
+            if self._change.dedicated:
+                yield _Layer(
+                    "pool", text + self._instead_of_theirs(), "the site has no slots for parallel jobs"
+                )
+            else:
+                yield _Layer("pool", text, NEEDED)
 
     def _stack(self) -> Iterator[_Layer]:
         spec, change, execute = self._spec, self._change, self.role is Role.EXECUTE
@@ -251,11 +262,11 @@ class NodeSettings:
             timers = _SHORT_TIMERS.format(lease=lease, alive=alive, update=update)
             yield _Layer("timers", self._for_every_daemon(timers), "short timers")
         yield from self._required("\n".join(text for _, text in texts))
-        if self._sets_accounts:
+        if self._accounts_asked:
             yield _Layer("accounts", self._accounts(), "run accounts")
-        own = [self._slots()] if execute and (change.slots or change.cpus) else []
-        if own and self._fit:
-            own.insert(0, _lines(dict.fromkeys(self._fit.reading.matching(r"NUM_SLOTS_TYPE_\d+"), "0")))
+        elif self.run_accounts and self._fit and self._fit.tracks_by_cgroup:
+            yield _Layer("accounts", self._accounts(), "run accounts stood in for the site's cgroups")
+        own = [self._instead_of_theirs()] if execute and (change.slots or change.cpus) else []
         if "SPOOL" in change.small_disks:
             own.append("JOB_DEFAULT_REQUESTDISK = 1024")  # DAGMan starts only if SPOOL has this much free
         own += [change.config[key] for key in ("all", self.role) if key in change.config]

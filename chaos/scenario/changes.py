@@ -33,6 +33,8 @@ class PoolChange:
     """The case depends on something that the accelerated clock leaves real."""
     dedicated: bool = False
     """The case has parallel jobs. It follows from the workloads, and asks for no change by itself."""
+    orphans: bool = False
+    """Its jobs leave children that only a cgroup or a run account can track. It follows from the steps."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.config, Mapping):
@@ -74,4 +76,5 @@ class PoolChange:
             small_disks=tuple(dict.fromkeys((*self.small_disks, *other.small_disks))),
             real_clock=self.real_clock or other.real_clock,
             dedicated=self.dedicated or other.dedicated,
+            orphans=self.orphans or other.orphans,
         )

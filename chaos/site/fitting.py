@@ -35,6 +35,11 @@ class Fit:
     notes: Sequence[str] = field(default_factory=list)
     """What isn't tested, where no changed setting says so."""
 
+    @property
+    def tracks_by_cgroup(self) -> bool:
+        """Nothing else would find the site a job's orphans, so without one they would be a false alarm."""
+        return bool(self.reading["BASE_CGROUP"]) and not self.reading["DEDICATED_EXECUTE_ACCOUNT_REGEXP"]
+
 
 def wanted_paths(reading: Reading, role: Role) -> list[str]:
     """Those that `fit` has to know about."""

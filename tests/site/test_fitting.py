@@ -3,6 +3,9 @@ import pytest
 from chaos.model.case import Override
 from chaos.model.topology import Role
 from chaos.pool.differences import replaces, sentences
+from chaos.pool.settings import NodeSettings
+from chaos.providers.spec import PoolSpec
+from chaos.scenario.changes import PoolChange
 from chaos.site import access
 from chaos.site.fitting import fit
 from chaos.site.names import name_nodes, with_collector_names
@@ -165,3 +168,12 @@ def test_a_difference_is_said_once_with_both_values():
     assert sentences(made, defaults=True) == [
         "The timers were short, so UPDATE_INTERVAL was 4 instead of 240."
     ]
+
+
+@pytest.mark.parametrize(
+    ("cgroup", "orphans", "stand_in"), [("h", True, True), ("h", False, False), ("", True, False)]
+)
+def test_run_accounts_stand_in_only_for_cgroups_that_a_case_needs(cgroup, orphans, stand_in):
+    fitted = fit(reading({"BASE_CGROUP": cgroup}), Role.EXECUTE, nodes(), {}, network=NETWORK, cpus=4)
+    settings = NodeSettings(PoolSpec(site="s"), PoolChange(orphans=orphans), Role.EXECUTE, fitted)
+    assert ("SLOT1_1_USER" in settings.text()) is stand_in

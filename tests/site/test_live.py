@@ -128,4 +128,11 @@ def test_a_site_is_upgraded_node_by_node(tmp_path):
     ]
     done = chaos("upgrade", "--from", "default", "--to", "next", "baseline[vanilla]", *options)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "The racks have no interconnect for MPI." in " ".join(done.stdout.split())
+    assert "rolling upgrade passed" in done.stdout and "had no parallel job" in done.stdout
+
+
+@pytest.mark.matrix
+def test_orphans_that_the_sites_cgroups_would_catch_are_no_alarm(tmp_path):
+    ran = run(tmp_path / "run", "crash_job_children[parent-vanilla]", "--site", OBSERVATORY, "--clock", 5)
+    assert ran.status == 0, ran.output
+    assert "Run accounts stood in for the site's cgroups" in ran.output
