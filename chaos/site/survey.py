@@ -9,7 +9,7 @@ from chaos.hosts.base import Host
 from chaos.model.topology import Role
 from chaos.site.folder import CONFIG_FOLDER, ROOT_CONFIG, SiteFolder
 from chaos.site.paths import Found, NamedPath, Use, look_at, named_paths
-from chaos.site.reading import Reading, read_configuration
+from chaos.site.reading import Reading, Refused, read_configuration
 
 _PROGRAM_FOLDERS = ("BIN", "SBIN", "LIBEXEC", "LIB")
 _ASSIGNED = re.compile(rb"^[ \t]*([\w.]+)[ \t]*=", re.MULTILINE)
@@ -41,6 +41,12 @@ def lay_site(host: Host, site: SiteFolder, role: Role) -> Reading:
     named = {name.decode().upper() for text in texts for name in _ASSIGNED.findall(text)}
     stock = {name for name in named & reading.settings.keys() if not reading.settings[name].file}
     return replace(reading, own=reading.own | stock)
+
+
+def refusal(site: SiteFolder, role: Role, said: Refused) -> str:
+    """HTCondor's words, with each file where the user will find it."""
+    words = re.sub(r"""(?<![\w/])/[^\s,"']+""", lambda path: site.source(role, path[0]), str(said))
+    return f"HTCondor refuses the site's configuration: {words.rstrip('.')}. Correct that, or add the file."
 
 
 def _fault(named: NamedPath, found: Found | None, place: str) -> str | None:

@@ -63,6 +63,14 @@ def test_missing_paths_stop_the_run_before_any_pool(tmp_path):
 
 
 @pytest.mark.matrix
+def test_a_line_that_htcondor_refuses_is_named_once_in_the_users_own_file(tmp_path):
+    folder = observatory(tmp_path, {"all/etc/condor/config.d/30-typo.conf": "A = 1\nno equals sign\n"})
+    done = chaos("run", "baseline", "--site", folder, "--out", tmp_path / "run")
+    assert done.returncode == 2 and "Line 2" in done.stderr
+    assert done.stderr.count(f"{folder}/all/etc/condor/config.d/30-typo.conf") == 1
+
+
+@pytest.mark.matrix
 def test_a_host_that_the_sites_list_leaves_out_is_refused(tmp_path):
     folder = observatory(tmp_path)
     (folder / "site.toml").write_text((folder / "site.toml").read_text().replace("rack02", "rack20"))

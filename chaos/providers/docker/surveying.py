@@ -12,7 +12,7 @@ from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 from chaos.site.names import Named, name_nodes
 from chaos.site.reading import Reading, Refused
-from chaos.site.survey import Survey, lay_site, path_faults
+from chaos.site.survey import Survey, lay_site, path_faults, refusal
 from chaos.transports.docker import ENGINE_ERRORS, DockerTransport, engine, explain
 
 
@@ -30,7 +30,7 @@ def survey_site(spec: PoolSpec, image: Image) -> Survey:
                 reading = lay_site(host, site, node.role)
                 return reading, list(path_faults(host, site, node.role, reading))
             except Refused as said:
-                return None, [f"{site.path}: HTCondor refuses the {node.role} configuration: {said}"]
+                return None, [refusal(site, node.role, said)]
             finally:
                 host.close()
 
