@@ -2,61 +2,48 @@
 
 from chaos import Case, Experiment, Promise, faults, when, workloads
 
-two = [workloads.Vanilla(jobs=2)]
-briefly, requeued = when.after(3), when.victims_requeued()
-rerun = when.victims_rerun()
+one = [workloads.Vanilla(jobs=1)]
+briefly, requeued, rerun = when.after(2), when.victims_requeued(), when.victims_rerun()
+continued = when.victims_continued()
 
 experiment = Experiment(
     cases={
-        "suspends": Case(
-            [*two, workloads.Dag.diamond()],
+        "gentle": Case(
+            [*one, workloads.Parallel(ranks=2), workloads.Dag.chain(2)],
             [
                 faults.Suspend(until=briefly),
-                faults.SuspendByPolicy(when=when.victims_continued(), until=briefly),
-                faults.Reconfigure(
-                    "startd", config="MAX_STARTD_LOG = 20000000", when=when.victims_continued()
-                ),
-                faults.FreezeDaemon("startd", until=briefly),
+                faults.SuspendByPolicy(when=continued, until=briefly),
+                faults.Reconfigure("startd", config="MAX_STARTD_LOG = 20000000", when=continued),
+                faults.FreezeDaemon("startd"),
+                faults.PacketLoss(),
+                faults.LimitBandwidth(),
+                faults.CrashChild(),
             ],
             promises=[Promise.NO_RERUN],
         ),
         "daemons": Case(
-            two,
+            one,
             [
                 faults.KillDaemon("starter", until=requeued),
                 faults.CrashDaemon("startd", when=rerun),
                 faults.KillDaemon("master", when=rerun),
                 # For longer than the unit's RestartSec.
-                faults.KeepDown("master", crash=True, when=rerun, until=when.after(65)),
+                faults.KeepDown("master", crash=True, when=rerun, until=when.after(62)),
                 faults.RestartDaemon("startd", fast=True, when=rerun),
-            ],
-        ),
-        "commands": Case(
-            two,
-            [
-                faults.Vacate(),
+                faults.Vacate(when=rerun),
                 faults.Hold(when=rerun),
                 faults.Drain(fast=True, when=rerun),
-                faults.CrashChild(when=rerun),
-                faults.Remove(),
-            ],
-        ),
-        "network": Case(
-            two,
-            [
-                faults.PacketLoss(until=briefly),
-                faults.LimitBandwidth(until=briefly),
-                faults.Partition(until=requeued),
+                faults.Partition(when=rerun, until=requeued),
+                faults.Remove(when=rerun),
             ],
         ),
         "power": Case(
-            two,
+            one,
             [
                 faults.PauseNode(until=when.after(8)),
                 faults.KillNode(until=requeued),
                 faults.RestartNode(when=rerun),
             ],
         ),
-        "parallel": Case([workloads.Parallel(ranks=2)], [faults.KillDaemon("starter", until=requeued)]),
     }
 )

@@ -23,9 +23,9 @@ def during(ran, step):
     return json.loads((evidence / f"snapshots/step-{step}.json").read_text())["nodes"]["vm"]["processes"]
 
 
-def test_suspends_of_vanilla_and_dag_jobs_that_run_as_their_owner(guest, tmp_path):
+def test_vanilla_parallel_and_dag_jobs_run_as_their_owner_through_gentle_faults(guest, tmp_path):
     ran = passed(
-        guest, tmp_path / "run", "suspends", config="UID_DOMAIN = chaos.test\nTRUST_UID_DOMAIN = true"
+        guest, tmp_path / "run", "gentle", config="UID_DOMAIN = chaos.test\nTRUST_UID_DOMAIN = true"
     )
     assert all(any(process["stopped"] for process in during(ran, step)) for step in (1, 2))
     record = case_record(ran)
@@ -39,11 +39,6 @@ def test_daemons_are_killed_under_systemd(guest, tmp_path):
     killed, kept_down = case_record(ran)["faults"][2:4]
     assert killed["recovered"] - killed["landed"] < 50, "the undo waited for RestartSec"
     assert kept_down["lifted"] - kept_down["landed"] > 60
-
-
-@pytest.mark.parametrize("case", ["commands", "network", "parallel"])
-def test_a_case_passes(guest, tmp_path, case):
-    passed(guest, tmp_path / "run", case)
 
 
 def test_power_through_libvirt(guest, tmp_path):
