@@ -24,9 +24,7 @@ def during(ran, step):
 
 
 def test_vanilla_parallel_and_dag_jobs_run_as_their_owner_through_gentle_faults(guest, tmp_path):
-    ran = passed(
-        guest, tmp_path / "run", "gentle", config="UID_DOMAIN = chaos.test\nTRUST_UID_DOMAIN = true"
-    )
+    ran = passed(guest, tmp_path / "run", "gentle", config="UID_DOMAIN = chaos.test\nTRUST_UID_DOMAIN = true")
     assert all(any(process["stopped"] for process in during(ran, step)) for step in (1, 2))
     record = case_record(ran)
     assert {attempt["account"] for attempt in record["attempts"]} == {"chaos"}

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from chaos.hosts.base import Action, Undo
+from chaos.hosts.linux import LinuxHost
 from chaos.hosts.windows import WindowsHost
 from chaos.model.errors import PoolError
 from chaos.pool import drop_in
@@ -13,6 +14,7 @@ from chaos.providers.existing.reach import Remote
 
 SETUP = "setup"
 _STOP = Action("stop_condor", {})
+_KNOWN_HOSTS = f"{LinuxHost.state_root}/known_hosts"
 _SYNC = Action("sync", {})
 _SHOW_HIVE_FAILURES = "STARTER_DEBUG = $(STARTER_DEBUG) D_FULLDEBUG"
 """At any lower level, a starter doesn't log that it couldn't unload or delete a profile."""
@@ -49,7 +51,9 @@ def promise_put_back(remote: Remote, journal: Journal) -> None:
             undo = (host.put_back(), *_close_the_way_in(host), host.restart_condor())
             _promise(journal, remote, "config", *undo)
     elif host.read((files := _linux_files(remote))[0]) is not None:
-        _promise(journal, remote, "config", _STOP, *map(host.remove, files), host.start_condor())
+        _promise(
+            journal, remote, "config", _STOP, *map(host.remove, (*files, _KNOWN_HOSTS)), host.start_condor()
+        )
 
 
 def set_up(
@@ -77,10 +81,12 @@ def set_up(
         host.perform(host.restart_condor())
         return
     config_file, token_file = _linux_files(remote)
+    if manager and token:  # or the daemons would note our pool in the site's own file
+        text = f"SEC_SYSTEM_KNOWN_HOSTS = {_KNOWN_HOSTS}\n{text}"
     files = {config_file: (text, 0o644)} | ({token_file: (token, 0o600)} if token else {})
     again = [host.start_condor()] if remote.node.daemons("master") else []
     removals = [action for path in files for action in drop_in.removal(host, path)]
-    promise("config", _STOP, *removals, _SYNC, *again)
+    promise("config", _STOP, *removals, host.remove(_KNOWN_HOSTS), _SYNC, *again)
     for path, (content, mode) in files.items():
         host.write(path, f"{content.strip()}\n".encode(), mode=mode)
     drop_in.require_in_force(remote.node, config_file, text)
