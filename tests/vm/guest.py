@@ -37,8 +37,9 @@ NUM_CPUS = 4
 RUNBENCHMARKS = false
 ENABLE_URL_TRANSFERS = false
 STARTD_DETECT_GPUS =
+PROCD_MAX_SNAPSHOT_INTERVAL = 60
 """
-"""Without KVM, the benchmarks and the probes of plug-ins would take a minute at each start."""
+"""Without KVM, benchmarks, probes of plug-ins and frequent snapshots would take most of its one CPU."""
 
 
 def _docker(*words):

@@ -23,6 +23,15 @@ def during(ran, step):
     return json.loads((evidence / f"snapshots/step-{step}.json").read_text())["nodes"]["vm"]["processes"]
 
 
+def test_power_through_libvirt(guest, tmp_path):
+    boots = "journalctl --quiet --list-boots | wc -l"
+    before = int(guest.sh(boots))
+    record = case_record(passed(guest, tmp_path / "run", "power"))
+    assert int(guest.sh(boots)) == before + 2
+    (began, logged), (resumed, logged_then), *_ = record["nodes"][-1]["time_map"]
+    assert (resumed - began) - (logged_then - logged) > 7, "its clock stood still during the pause"
+
+
 def test_vanilla_parallel_and_dag_jobs_run_as_their_owner_through_gentle_faults(guest, tmp_path):
     ran = passed(guest, tmp_path / "run", "gentle", config="UID_DOMAIN = chaos.test\nTRUST_UID_DOMAIN = true")
     assert all(any(process["stopped"] for process in during(ran, step)) for step in (1, 2))
@@ -37,12 +46,3 @@ def test_daemons_are_killed_under_systemd(guest, tmp_path):
     killed, kept_down = case_record(ran)["faults"][2:4]
     assert killed["recovered"] - killed["landed"] < 50, "the undo waited for RestartSec"
     assert kept_down["lifted"] - kept_down["landed"] > 60
-
-
-def test_power_through_libvirt(guest, tmp_path):
-    boots = "journalctl --quiet --list-boots | wc -l"
-    before = int(guest.sh(boots))
-    record = case_record(passed(guest, tmp_path / "run", "power"))
-    assert int(guest.sh(boots)) == before + 2
-    (began, logged), (resumed, logged_then), *_ = record["nodes"][-1]["time_map"]
-    assert (resumed - began) - (logged_then - logged) > 7, "its clock stood still during the pause"

@@ -114,3 +114,10 @@ def test_a_setting_that_overrides_the_set_up_is_named(guest, tmp_path):
         ran = guest.run(tmp_path / "run", guest.pool_file(), "baseline[vanilla]")
     assert ran.verdicts == {"baseline[vanilla]": "inconclusive"}, ran.output
     assert f"CONDOR_HOST = 127.0.0.1 ({local}, line 1)" in " ".join(ran.output.split())
+
+
+def test_a_domain_that_libvirt_lacks_is_named_and_leaves_nothing_to_heal(guest, tmp_path):
+    pool_file = guest.pool_file("mistyped")
+    pool_file.write_text(pool_file.read_text().replace('domain = "guest"', 'domain = "gest"'))
+    ran = guest.run(tmp_path / "run", pool_file, "baseline[vanilla]")
+    assert ran.status == 3 and "failed to get domain 'gest'" in " ".join(ran.output.split()), ran.output
