@@ -12,6 +12,8 @@ from chaos.model.job_id import SCHEDD
 from chaos.model.snapshot import Ad, JobStatus
 from chaos.transports.base import Result, StreamingTransport
 
+_SUBMIT_SECONDS = 300
+_MODULES = [f"chaos.condor.remote.{name}" for name in ("queries", "jobs", "expressions")]
 # Named one by one, because whole ads hold claim ids.
 _JOB = """ClusterId ProcId Owner JobStatus JobUniverse ChaosGated DAGManJobId DAGNodeName
     RemoteHost RemoteHosts LastRemoteHost HoldReason HoldReasonCode LastJobLeaseRenewal JobLeaseDuration
@@ -25,6 +27,10 @@ _ACCOUNTING = """CompletionDate JobStartDate RemoteWallClockTime CommittedTime
     NumJobCompletions RemoteUserCpu RemoteSysCpu RemoveReason""".split()  # noqa: SIM905
 _SLOT = """Name Machine State Activity Cpus Memory PartitionableSlot DynamicSlot JobId RemoteOwner
     RemoteUser ClientMachine Draining DaemonStartTime OpSys""".split()  # noqa: SIM905
+_RULE = re.compile(
+    r"to commit(.*?ERROR: |.*?SCHEDD:\d+:| transaction: )(?P<reason>.+?)"
+    r"( (ERROR: condor_submit|Submitting job|-{5}).*)?$"
+)
 
 
 def _redacted(ad: Ad) -> Ad:
@@ -44,12 +50,22 @@ class AgainstTheRules(Rejected):
         self.reason = reason
 
 
+def _refusal(who: str, file: str, words: bytes) -> PoolError:
+    """The tools and each release of the bindings have their own words."""
+    said = " ".join(redact(words).decode().split())[:800]
+    message = f"{who} refused {file}: {said}"
+    if re.search(r"(Failed|Unable) to (connect|locate)|Can't find address|SECMAN|CEDAR", said):
+        return PoolError(message)
+    # A submit requirement fails the commit, and gives its reason. Without one, the schedd was lost.
+    if rule := _RULE.search(said):
+        return AgainstTheRules(message, rule["reason"])
+    return PoolError(message) if re.search(r"(Failed|Unable) to commit", said) else Rejected(message)
+
+
 class AccessPoint:
     def __init__(self, transport: StreamingTransport, owner: str, tag: str) -> None:
         # An agent of its own, because a query to a frozen schedd blocks every thread of its process.
-        self.host = LinuxHost(
-            transport, user=owner, modules=["chaos.condor.remote.queries", "chaos.condor.remote.expressions"]
-        )
+        self.host = LinuxHost(transport, user=owner, modules=_MODULES)
         self.owner = owner
         self._numbers: dict[str, float | None] = {}
         self.ours = (
@@ -90,8 +106,18 @@ class AccessPoint:
         return Result(told["status"], told["stdout"].encode(), told["stderr"].encode())
 
     def act(self, tool: str, jobs: Sequence[str]) -> Result:
-        """Run `condor_hold`, `condor_rm` or the like on jobs, or on whole clusters, if they are ours."""
+        """A fault: run `condor_hold` or the like on jobs, or on whole clusters, if they are ours."""
         return self.tool([tool, "-constraint", self.among(jobs)])
+
+    def release(self, jobs: Sequence[str]) -> None:
+        self.host.ask("act", action="Release", constraint=self.among(jobs))
+
+    def resume(self, jobs: Sequence[str]) -> None:
+        self.host.ask("act", action="Continue", constraint=self.among(jobs))
+
+    def remove_all(self, *, force: bool = False) -> None:
+        """`force` forgets jobs that are already removed, without waiting for their slots."""
+        self.host.ask("act", action="RemoveX" if force else "Remove", constraint=self.ours)
 
     def let_go(self, jobs: Sequence[str]) -> None:
         """Completed jobs that asked to stay in the queue leave it when the schedd next evaluates policy."""
@@ -103,8 +129,20 @@ class AccessPoint:
         tests = [f"ClusterId == {id_[0]}" + (f" && ProcId == {id_[1]}" if id_[1:] else "") for id_ in ids]
         return f"{self.ours} && ({' || '.join(tests) or 'false'})"
 
-    def submit(self, folder: str, file: str, append: Sequence[str] = ()) -> tuple[tuple[int, int], ...]:
-        """Returns each cluster with its number of jobs."""
+    def submit_built_in(self, folder: str, file: str) -> tuple[int, int]:
+        """One of the harness's own descriptions. Returns its cluster and its number of jobs."""
+        told = self.host.call("submit", {"folder": folder, "file": file}, timeout=_SUBMIT_SECONDS)
+        if "refused" in told:
+            raise _refusal("HTCondor", file, told["refused"].encode())
+        return told["cluster"], told["jobs"]
+
+    def submit(self, folder: str, file: str, append: Sequence[str] = ()) -> tuple[int, int]:
+        """Returns the first cluster and the number of jobs in all."""
+        clusters = self.submit_file(folder, file, append)
+        return clusters[0][0], sum(jobs for _, jobs in clusters)
+
+    def submit_file(self, folder: str, file: str, append: Sequence[str] = ()) -> tuple[tuple[int, int], ...]:
+        """With `condor_submit`, as its author would. Returns each cluster with its number of jobs."""
         options = [word for command in append for word in ("-append", command)]
         said = self._accepted(["condor_submit", *options, f"./{file}"], folder)
         clusters = re.findall(r"(\d+) job\(s\) submitted to cluster (\d+)", said)
@@ -125,19 +163,7 @@ class AccessPoint:
         return int(match[1])
 
     def _accepted(self, argv: list[str], folder: str, environment: Sequence[str] = ()) -> str:
-        result = self.tool(["env", *environment, *argv], cwd=folder, timeout=300)
+        result = self.tool(["env", *environment, *argv], cwd=folder, timeout=_SUBMIT_SECONDS)
         if result.status != 0:
-            said = " ".join(redact(result.stderr + result.stdout).decode().split())[:800]
-            # A submit requirement fails the commit too, but gives its reason.
-            unreachable = re.search(
-                r"Failed to connect|Can't find address|Failed to commit(?!.*ERROR: )|SECMAN|CEDAR", said
-            )
-            message = f"{argv[0]} refused {argv[-1][2:]}: {said}"
-            rule = re.search(
-                r"Failed to commit.*?ERROR: (.+?)( (ERROR: condor_submit|Submitting job|-{5}).*)?$",
-                said,
-            )
-            if rule and not unreachable:
-                raise AgainstTheRules(message, rule[1])
-            raise (PoolError if unreachable else Rejected)(message)
+            raise _refusal(argv[0], argv[-1][2:], result.stderr + result.stdout)
         return result.text

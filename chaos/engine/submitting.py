@@ -83,8 +83,10 @@ def submit(pool: Pool, workload: Workload, name: str) -> Submitted:
             bundle.jobs_log and f"{kept}/{bundle.jobs_log}",
             bundle.scripts_log and f"{kept}/{bundle.scripts_log}",
         )
+    elif bundle.tasks:
+        clusters = (access_point.submit_built_in(place, file),)
     else:
-        clusters = access_point.submit(place, file, bundle.append)
+        clusters = access_point.submit_file(place, file, bundle.append)
     record = Submission(
         name,
         workload.kind,

@@ -237,12 +237,16 @@ class Work:
                 self._pool.access_point.let_go(done)
             self._last_release = self._pool.clock.now()
             self._observer.note_progress()
-        for status, tool in ((JobStatus.HELD, "condor_release"), (JobStatus.SUSPENDED, "condor_continue")):
+        access_point = self._pool.access_point
+        for status, act in (
+            (JobStatus.HELD, access_point.release),
+            (JobStatus.SUSPENDED, access_point.resume),
+        ):
             ads = (ad for ad in situation.jobs if ad["JobStatus"] == status and self._stopped_by_a_fault(ad))
             if jobs := [job_id(ad) for ad in ads if self._released[job_id(ad)] < _MOST_RELEASES]:
                 self._released.update(jobs)
-                self._recorder.note("release", f"{tool} {' '.join(jobs)}, which a fault had stopped")
+                self._recorder.note("release", f"job {' '.join(jobs)}, which a fault had stopped, may go on")
                 with contextlib.suppress(PoolError):  # then it stays as it is, and the checks say so
-                    self._pool.access_point.act(tool, jobs)
+                    act(jobs)
                 self._last_release = self._pool.clock.now()
                 self._observer.note_progress()

@@ -32,13 +32,6 @@ def history(constraint: str, attributes: List[str]) -> Ads:
 
 
 @operation
-def edit(constraint: str, attribute: str, value: str) -> None:
-    schedd = htcondor.Schedd()
-    if schedd.query(constraint, ["ClusterId"], limit=1):  # an edit of no job is an error
-        schedd.edit(constraint, attribute, value)
-
-
-@operation
 def slots(constraint: str, attributes: List[str], direct: bool) -> Ads:
     ads = htcondor.Collector().query(htcondor.AdTypes.Startd, constraint, [*attributes, "MyAddress"])
     if direct:

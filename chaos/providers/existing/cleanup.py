@@ -32,13 +32,14 @@ def work_folder(remote: Remote, access_point: AccessPoint, tag: str) -> str:
 
 
 def _remove_jobs(access_point: AccessPoint) -> None:
-    for options in ([], ["-forcex"]):
+    for force in (False, True):
         if not access_point.queue():
             return
-        access_point.tool(["condor_rm", *options, "-constraint", access_point.ours])
+        with contextlib.suppress(PoolError):  # the queue tells whether it worked
+            access_point.remove_all(force=force)
         if holds_within(_LEAVING_SECONDS, lambda: not access_point.queue(), step=0.2):
             return
-    raise PoolError("condor_rm doesn't remove them")
+    raise PoolError("the schedd doesn't remove them")
 
 
 def _end_processes(node: Node, tag: str) -> None:
