@@ -154,6 +154,7 @@ def left(host):
     return {found.account for found in host.belongings(f"{RUN_ACCOUNTS}|alice")}
 
 
+@pytest.mark.matrix
 def test_every_form_of_our_jobs_profiles_is_removed_and_no_other(host, machine):
     """DeleteProfile may take the marker and the key, and leave the rest."""
     ours = {
@@ -199,3 +200,10 @@ def test_a_profile_that_cannot_be_removed_is_named_and_goes_once_it_can(host, ma
     machine.change(held_hives=[])
     host.perform(host.remove_profiles("t1"))
     assert left(host) == set()
+
+
+def test_a_folder_that_has_lost_its_key_and_its_marker_is_removed(host, machine):
+    machine.plant_profile("condor-slot1", kinds=["folder"])
+    used_by_a_job(host, machine, "t1", "condor-slot1")
+    host.perform(host.remove_profiles("t1"))
+    assert not machine.path(r"C:\Users\condor-slot1").exists()
