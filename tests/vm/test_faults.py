@@ -43,6 +43,6 @@ def test_vanilla_parallel_and_dag_jobs_run_as_their_owner_through_gentle_faults(
 def test_daemons_are_killed_under_systemd(guest, tmp_path):
     ran = passed(guest, tmp_path / "run", "daemons")
     assert not any(process["job"] for process in during(ran, 3)), "the unit takes the jobs with the master"
-    killed, kept_down = case_record(ran)["faults"][2:4]
-    assert killed["recovered"] - killed["landed"] < 50, "the undo waited for RestartSec"
+    assert "Scheduled restart" not in guest.sh("journalctl --unit condor"), "systemd brought the master back"
+    kept_down = case_record(ran)["faults"][3]
     assert kept_down["lifted"] - kept_down["landed"] > 60
