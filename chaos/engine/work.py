@@ -20,6 +20,7 @@ from chaos.pool.live import Node, Pool, each
 from chaos.scenario.situation import Situation
 from chaos.workloads.base import Workload
 from chaos.workloads.gated import GatedWorkload
+from chaos.workloads.parallel import Parallel
 
 _MOST_RELEASES = 3
 _BETWEEN_RELEASES = 5
@@ -60,6 +61,10 @@ class Work:
         )
         return max(1, sum(cores))
 
+    def _has_dedicated_slots(self) -> bool:
+        settings = (item for node in self._pool.job_nodes for item in node.facts.config.items())
+        return any(value for name, value in settings if name.endswith("DEDICATEDSCHEDULER"))
+
     def submit(self, workload: Workload) -> None:
         if workload.slots_needed > (free := self._free_slots(workload)):
             raise Unsupported(f"{workload} needs {workload.slots_needed} slots, and the pool has {free} free")
@@ -71,6 +76,10 @@ class Work:
             if not isinstance(workload, GatedWorkload):
                 raise
             raise Unsupported(f'the site\'s submit rules refuse {workload}: "{refusal.reason}"') from None
+        # Only now, so that a site which has a rule against it gets to give its own reason.
+        if isinstance(workload, Parallel) and not self._pool.shared and not self._has_dedicated_slots():
+            self._pool.access_point.act("condor_rm", [str(submitted.record.cluster)])
+            raise Unsupported(f"the site names no DedicatedScheduler, without which {workload} can't run")
         self.submitted.append(submitted)
         self._submitted_at = self._pool.clock.now()
         self._observer.follow(*submitted.job_logs)

@@ -105,14 +105,14 @@ ENABLE_KERNEL_TUNING = false
 BASE_CGROUP =
 """
 
-_DEDICATED = """DedicatedScheduler = "DedicatedScheduler@{}"
-STARTD_ATTRS = $(STARTD_ATTRS) DedicatedScheduler
-"""
-
 _BY_ROLE = {
     Role.MANAGER: "DAEMON_LIST = $(DAEMON_LIST) COLLECTOR NEGOTIATOR",
     Role.SUBMIT: "DAEMON_LIST = $(DAEMON_LIST) SCHEDD",
-    Role.EXECUTE: f"DAEMON_LIST = $(DAEMON_LIST) STARTD\n{_DEDICATED.format(f'ap.{DOMAIN}')}",
+    Role.EXECUTE: f"""
+DAEMON_LIST = $(DAEMON_LIST) STARTD
+DedicatedScheduler = "DedicatedScheduler@ap.{DOMAIN}"
+STARTD_ATTRS = $(STARTD_ATTRS) DedicatedScheduler
+""",
 }
 _NARROWER = re.compile(
     r"(\w+\.)?(ALLOW_ADVERTISE_\w+|ALLOW_(READ|WRITE|DAEMON|NEGOTIATOR|ADMINISTRATOR)_\w+)"
@@ -239,14 +239,6 @@ class NodeSettings:
             yield _Layer("pool", _REQUIRED + _lines(lists) + _BY_ROLE[self.role], NEEDED)
             return
         yield from (_Layer("site", _lines(settings), reason) for reason, settings in self._fit.changes)
-        if self.role is Role.EXECUTE and "DEDICATEDSCHEDULER" not in self._fit.reading.own:
-            text = _DEDICATED.format(self._fit.access_point)
-            if self._change.dedicated:
-                yield _Layer(
-                    "pool", text + self._instead_of_theirs(), "the site has no slots for parallel jobs"
-                )
-            else:
-                yield _Layer("pool", text, NEEDED)
 
     def _stack(self) -> Iterator[_Layer]:
         spec, change, execute = self._spec, self._change, self.role is Role.EXECUTE

@@ -29,8 +29,6 @@ Change = tuple[str, Mapping[str, str]]
 @dataclass(frozen=True)
 class Fit:
     reading: Reading
-    access_point: str
-    """Its host name."""
     changes: Sequence[Change] = ()
     notes: Sequence[str] = field(default_factory=list)
     """What isn't tested, where no changed setting says so."""
@@ -199,5 +197,4 @@ def fit(
             f"The site has no name for {listed(strangers)}, so the ALLOW lists were widened to admit "
             f"{'them' if strangers[1:] else 'it'}. List a name for every node under [names] in site.toml."
         )
-    access_point = next(node.name for node in nodes if node.role is Role.SUBMIT)
-    return Fit(reading, access_point, [change for change in changes if change[1]], notes)
+    return Fit(reading, [change for change in changes if change[1]], notes)

@@ -63,6 +63,13 @@ def test_missing_paths_stop_the_run_before_any_pool(tmp_path):
 
 
 @pytest.mark.matrix
+def test_a_site_with_no_dedicated_scheduler_skips_the_parallel_case(tmp_path):
+    rule = {"submit/etc/condor/config.d/60-any.conf": "SUBMIT_REQUIREMENT_Serial = true\n"}
+    ran = run(tmp_path / "run", "baseline[parallel]", "--site", observatory(tmp_path, rule), "--clock", 5)
+    assert ran.verdicts == {"baseline[parallel]": "skipped"} and "names no DedicatedScheduler" in ran.output
+
+
+@pytest.mark.matrix
 def test_a_line_that_htcondor_refuses_is_named_once_in_the_users_own_file(tmp_path):
     folder = observatory(tmp_path, {"all/etc/condor/config.d/30-typo.conf": "A = 1\nno equals sign\n"})
     done = chaos("run", "baseline", "--site", folder, "--out", tmp_path / "run")
