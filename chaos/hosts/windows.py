@@ -28,7 +28,7 @@ __all__ = ["RUN_ACCOUNTS", "WindowsHost"]
 T = TypeVar("T")
 _STOP_SECONDS = 120
 _INSTALL_SECONDS = 600
-_OWN_WAITS = {"hold_profile": 20, "release_profile": 20, "start_condor": 40, "restart_condor": 40}
+_OWN_WAITS = {"hold_profile": 90, "release_profile": 20, "start_condor": 40, "restart_condor": 40}
 """How long these scripts may wait for Windows, on top of what any call is given."""
 _UPLOAD_BYTES = 1 << 20
 _OUR_OWN_PORTS = {22, 5985, 5986}

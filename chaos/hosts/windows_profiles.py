@@ -26,11 +26,16 @@ def _look(host: Host) -> tuple[str, list[Profile]]:
 
 def remove_of_run(host: Host, tag: str) -> None:
     """A deletion that half failed takes the marker with it, so the jobs' own records are asked too."""
-    root, profiles = _look(host)
-    if not profiles:
-        return
     records = host.ask("attempts", folder=host.path(host.state_root, tag), optional=True)
     used = {PureWindowsPath(str(record.get("profile") or "")).name.lower() for record in records} - {""}
+    try:
+        root, profiles = _look(host)
+    except PoolError:
+        if used:
+            raise
+        return  # a run whose jobs had no profile has left none, whatever is wrong with the probe
+    if not profiles:
+        return
     busy = {process.user.lower() for process in host.processes()}
 
     def is_ours(profile: Profile) -> bool:

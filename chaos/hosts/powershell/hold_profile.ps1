@@ -8,5 +8,5 @@ if (Read-Text $held) { throw "the hold $($Given.name) is there already. Release 
 Write-Text "$tasks\$($Given.name).hold" "$($userProfile.SID) $($userProfile.LocalPath)"
 Register-Steps $Given.name $Given.program $Given.request $null
 Start-ScheduledTask -TaskName "htcondor-chaos-$($Given.name)"
-Wait-Until { Read-Text $held } 20 "nothing holds the profile of $($Given.account)"
+Wait-Until { Read-Text $held } 90 "nothing holds the profile of $($Given.account)"
 @{ pid = [int](Read-Text $held).Split(' ')[0]; folder = "$($userProfile.LocalPath)" }

@@ -207,3 +207,12 @@ def test_a_folder_that_has_lost_its_key_and_its_marker_is_removed(host, machine)
     used_by_a_job(host, machine, "t1", "condor-slot1")
     host.perform(host.remove_profiles("t1"))
     assert not machine.path(r"C:\Users\condor-slot1").exists()
+
+
+@pytest.mark.matrix
+def test_a_blind_probe_holds_up_teardown_only_if_our_jobs_had_profiles(host, machine):
+    machine.change(empty=["Win32_UserProfile"])
+    used_by_a_job(host, machine, "t1", "condor-slot1")
+    host.perform(host.remove_profiles("t2"))
+    with pytest.raises(PoolError, match="can't be trusted"):
+        host.perform(host.remove_profiles("t1"))
