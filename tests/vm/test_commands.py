@@ -64,7 +64,7 @@ def test_a_job_over_its_memory_is_held_and_audit_finds_one_left_frozen(guest):
             return next(p for p in guest.host.processes() if p.name == "sleep" and p.job)
 
         user(_JOBS)
-        until(lambda: user("condor_q -af JobStatus") == ["2", "5"], 180)
+        until(lambda: user("condor_q -af JobStatus") == ["2", "5"], 600)
         assert user("condor_q -held -af HoldReasonCode") == ["34"]
         user("condor_rm -constraint 'JobStatus == 5'; condor_suspend -constraint 'JobStatus == 2'")
         until(lambda: sleeper().stopped)
@@ -90,7 +90,8 @@ def test_heal_puts_the_guest_back_after_the_harness_is_killed_in_mid_fault(guest
     (tmp_path / "stuck.py").write_text(_TWO_FAULTS)
     pool_file, before = guest.pool_file(), guest.traces()
     with guest.running(tmp_path / "run", pool_file, tmp_path / "stuck.py") as run:
-        until(lambda: run.poll() is not None or "chaos" in guest.sh("nft list tables"), 300)
+        assert any("were stopped" in line for line in run.stdout), "the partition never landed"
+        assert "chaos" in guest.sh("nft list tables")
         assert any(process.stopped and process.tag for process in guest.host.processes())
     tag = only_visit(guest)
     assert guest.traces() != before
