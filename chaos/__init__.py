@@ -4,9 +4,8 @@ Experiment files import all that they need from here. The imports are lazy, to k
 """
 
 import importlib
+import sys
 from typing import TYPE_CHECKING, Any
-
-from chaos import moved
 
 if TYPE_CHECKING:
     from chaos import faults, workloads
@@ -37,7 +36,17 @@ __all__ = [
     "workloads",
 ]
 
-moved.install()
+
+class _MovedModules:
+    """pytest loads the plugin in every project on the machine, so even moved.py waits until it is needed."""
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
+        if not name.startswith("chaos.") or name in ("chaos.moved", "chaos.pytest_plugin"):
+            return None
+        return importlib.import_module("chaos.moved").OldNames().find_spec(name, path, target)
+
+
+sys.meta_path.insert(0, _MovedModules())
 
 _MODULES = {
     "faults": "chaos.faults",

@@ -93,7 +93,7 @@ class _Forwarding(SourceFileLoader):
         vars(module)["__getattr__"] = find
 
 
-class _OldNames:
+class OldNames:
     """Gives the very same module for both names, so that classes and patches are shared."""
 
     def find_spec(
@@ -111,7 +111,3 @@ class _OldNames:
     def exec_module(self, module: ModuleType) -> None:
         assert module.__spec__ is not None
         sys.modules[module.__name__] = importlib.import_module(module.__spec__.loader_state)
-
-
-def install() -> None:
-    sys.meta_path.insert(0, _OldNames())
