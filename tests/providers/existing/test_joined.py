@@ -113,7 +113,9 @@ def test_a_kept_pool_can_be_audited_and_down_gives_its_node_back(tmp_path):
 def test_a_node_that_is_listed_and_cannot_be_dialled_is_named(tmp_path):
     with outposts(tmp_path, "far") as site:
         # For the access point that is its own loopback, where nothing has the node's port.
-        hidden = site.entries["far"] | {"config": "TCP_FORWARDING_HOST = 127.0.0.1"}
+        # The node's own daemons reach each other by their private address.
+        private = "PRIVATE_NETWORK_NAME = outpost\nPRIVATE_NETWORK_INTERFACE = $(NETWORK_INTERFACE)"
+        hidden = site.entries["far"] | {"config": f"TCP_FORWARDING_HOST = 127.0.0.1\n{private}"}
         ran = site.run(tmp_path / "run", site.pool_file(hidden), "baseline[vanilla]")
     assert (ran.status, ran.result["left_behind"]) == (3, []), ran.output
     assert "the access point can't connect to it" in ran.output
