@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from chaos.checks.rules.dedicated_claims import deadlocked, missed_check
+from chaos.checks.rules import dedicated_claims
 from chaos.checks.rules.run_logs import RunLogs
 from chaos.logs.daemon import Hit
 from chaos.model.excuses import Effect
@@ -110,16 +110,15 @@ def rank_evicted(run: RunLogs, finding: Finding) -> bool:
 
 
 def release_failed(run: RunLogs, _: Finding) -> bool:
-    """In its last look at the claims."""
-    return b"ERROR in releaseClaim" in run.sched_log.rpartition(b"DedicatedScheduler::deallocMatchRec")[2]
+    return dedicated_claims.release_failed(run)
 
 
 def release_deadlock(run: RunLogs, _: Finding) -> bool:
-    return deadlocked(run)
+    return dedicated_claims.deadlocked(run)
 
 
 def claim_check_missed(run: RunLogs, _: Finding) -> bool:
-    return missed_check(run) > 0
+    return dedicated_claims.missed_check(run) > 0
 
 
 def surplus_dynamic_slot(run: RunLogs, finding: Finding) -> bool:

@@ -43,6 +43,11 @@ def missed_check(run: RunLogs) -> int:
     return _last_freeing(run)[1]
 
 
+def release_failed(run: RunLogs) -> bool:
+    """Whether it did look at the last job's claims, and couldn't release one."""
+    return b"ERROR in releaseClaim" in run.sched_log.rpartition(b"DedicatedScheduler::deallocMatchRec")[2]
+
+
 def deadlocked(run: RunLogs) -> bool:
     """Whether a startd spent that time waiting for the rest of a command from the schedd."""
     began, took = _last_freeing(run)

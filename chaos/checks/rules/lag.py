@@ -4,7 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from chaos.checks import codes
-from chaos.checks.rules.dedicated_claims import CHECK_DELAY, deadlocked, missed_check, under_a_fault
+from chaos.checks.rules.dedicated_claims import (
+    CHECK_DELAY,
+    deadlocked,
+    missed_check,
+    release_failed,
+    under_a_fault,
+)
 from chaos.checks.rules.run_logs import RunLogs
 from chaos.model.evidence import Evidence
 from chaos.model.findings import Finding, Severity
@@ -22,7 +28,7 @@ def _outran_the_dedicated_scheduler(evidence: Evidence) -> bool:
     """
     clock, run = evidence.case.clock, RunLogs(evidence)
     # One second is enough: a line is stamped before the claim's own time is taken.
-    if clock == 1 or not (took := missed_check(run)):
+    if clock == 1 or release_failed(run) or not (took := missed_check(run)):
         return False
     return not (deadlocked(run) or (took >= CHECK_DELAY * clock and under_a_fault(run)))
 
