@@ -49,6 +49,7 @@ def verdict_on(folder, sched_log, *, clock=10, start_log=None, fault=(0, None)):
         (job_end(1), 1, "fail"),
         (job_end(4) + w.daemon(RELEASE, at=44), 10, "fail"),
         (job_end(4) + w.daemon(RELEASE, at=14), 10, "inconclusive"),  # an older claim, in the same look
+        (job_end(1) + w.daemon("(pid:59) ERROR in releaseClaim(): canot connect", at=61), 10, "fail"),
         (b"", 10, "fail"),
     ],
 )
