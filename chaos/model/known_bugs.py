@@ -66,6 +66,7 @@ BUGS = (
     Bug("races/claim_check_missed", ("claim_held",), "claim_check_missed"),
     Bug("races/surplus_dynamic_slot", ("claim_held",), "surplus_dynamic_slot"),
     Bug(_DAG_LOST_EVENT, _LOST_EVENT, "event_not_written"),
+    Bug("races/start_not_recorded", ("ran_twice_at_once",), "start_not_recorded"),
     Bug("races/queue_cut_short", ("broken_ad",), "queue_cut_short"),
     Bug(_LOST_FAMILY, ("stuck",), "left_suspended"),
     Bug("known_bugs/removal_ignored", ("stuck",), "removal_put_off"),

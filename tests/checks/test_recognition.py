@@ -23,6 +23,14 @@ IN_PART = {
 }
 
 
+FULL_SPOOL = w.TROUBLE["job_queue_write_failed"]
+
+
+def started_twice(between):
+    start = w.daemon("Started shadow for job 2.0 on slot1@ep1")
+    return {"nodes/ap/log/SchedLog": start + w.daemon(between) + w.banner("schedd", 9) + start}
+
+
 def test_every_bug_that_a_check_names_is_in_the_track_record():
     source = "".join(path.read_text() for path in (ROOT / "chaos").rglob("*.py"))
     record, experiments = (ROOT / "docs/known-bugs.md").read_text(), known_experiments()
@@ -42,6 +50,8 @@ def test_every_bug_that_a_check_names_is_in_the_track_record():
         ("daemons/crash", None, {"nodes/ap/log/SchedLog": w.daemon(NO_MACHINE)}, None),
         ("jobs/running_without_shadow", "2.0", IN_PART, "known_bugs/parallel_missing_node"),
         ("jobs/running_without_shadow", "2.0", {}, None),
+        ("jobs/ran_twice_at_once", "2.0", started_twice(FULL_SPOOL), "races/start_not_recorded"),
+        ("jobs/ran_twice_at_once", "2.0", started_twice("All is well"), None),
         ("jobs/stuck", "2.0", {}, None),
         ("allocations/claim_held", None, {}, None),
         ("dag/no_end", "2.0", {}, None),

@@ -167,6 +167,15 @@ def event_not_written(run: RunLogs, _: Finding) -> bool:
     return bool(_hits(run, "event_not_written"))
 
 
+def start_not_recorded(run: RunLogs, finding: Finding) -> bool:
+    """Between two shadows of the job, with no exit of the first, the schedd died of a full SPOOL."""
+    spans = run.sched_log.split(f"Started shadow for job {finding.job} on ".encode())[1:-1]
+    exited = f"for job {finding.job} exited".encode()
+    return any(
+        b"job_queue.log failed" in span and b"STARTING UP" in span and exited not in span for span in spans
+    )
+
+
 def queue_cut_short(run: RunLogs, _: Finding) -> bool:
     return bool(_hits(run, "job_queue_cut_short"))
 
