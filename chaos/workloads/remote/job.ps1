@@ -60,6 +60,7 @@ $name = "$task-$PID-$([long]($born * 1000))"
 $orders = [IO.Path]::Combine($folder, 'orders', $name)
 $file = [IO.File]::Open([IO.Path]::Combine($folder, 'attempts', $name), 'OpenOrCreate', 'Write', 'ReadWrite, Delete')
 $record = @{ name = $name; task = $task; job = $job; pid = $PID; completed = $false; children = @() }
+$record.account = ''  # on Windows it is the profile that tells which account to watch
 $record.alive = New-Object 'Collections.Generic.List[double[]]'
 $record.alive.Add([double[]]($born, $born))
 if ($options.marker -eq '1') {
