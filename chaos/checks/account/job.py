@@ -103,6 +103,10 @@ class Job:
         return None if self.life.of(Code.TERMINATED) else next(iter(self.life.of(Code.ABORTED)), None)
 
     @property
+    def stopped_by_a_fault(self) -> bool:
+        return self.cut_short is not None and self.cut_short.why is Why.FAULT
+
+    @property
     def succeeded(self) -> bool:
         if self.life.of(Code.TERMINATED, Code.ABORTED):
             return not self.failure and not self.removal

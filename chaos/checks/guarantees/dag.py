@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 from chaos.checks import codes
-from chaos.checks.account import Account, DagNode, Job, Why
+from chaos.checks.account import Account, DagNode, Job
 from chaos.checks.account.dags import dagman_logs
 from chaos.checks.guarantees import dag_order
 from chaos.checks.rules import dag_rules
@@ -68,7 +68,7 @@ def _dag(account: Account, submission: Submission, dag: DagRecord) -> Iterator[F
 def _disturbed(run: RunLogs, jobs: Mapping[str, Job], name: str) -> bool:
     """Whether a fault ended that job."""
     if job := jobs.get(name):
-        return job.cut_short is not None and job.cut_short.why is Why.FAULT
+        return job.stopped_by_a_fault
     named = run.tickets.of(Effect.REMOVAL, Effect.JOB_FAILURE)  # it has no events to place them by
     return any(ticket.excuse.job == name for ticket in named)
 
@@ -79,7 +79,7 @@ def _stopped_by_a_fault(node: DagNode, nodes: list[DagNode]) -> bool:
     inner = (
         other for job in last if job.under_the_schedd for other in nodes if other.dagman == job.id.cluster
     )
-    hit = any(job.cut_short and job.cut_short.why is Why.FAULT for job in last)
+    hit = any(job.stopped_by_a_fault for job in last)
     return hit or any(_stopped_by_a_fault(other, nodes) for other in inner)
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from chaos.checks import codes
-from chaos.checks.account import Account, Job, Why
+from chaos.checks.account import Account, Job
 from chaos.checks.guarantees import queue, reruns
 from chaos.checks.rules.proofs import folded, shown
 from chaos.logs.job_life import gist
@@ -34,7 +34,7 @@ def _submission(account: Account, submission: Submission) -> Iterator[Finding]:
     tries = defaultdict(list)
     for job in jobs:
         tries[job.dag_node if submission.dag and not job.is_root else job.name].append(job)
-    cut_short = {str(name) for name, (*_, last) in tries.items() if _stopped(last)}
+    cut_short = {str(name) for name, (*_, last) in tries.items() if last.stopped_by_a_fault}
     # The schedd removes the nodes of a DAGMan that has left the queue, and the rest never start.
     if any(job.is_root and job.cut_short for job in jobs):
         cut_short |= submission.tasks.keys() - {job.dag_node for job in jobs if job.life.of(Code.TERMINATED)}
@@ -48,10 +48,6 @@ def _submission(account: Account, submission: Submission) -> Iterator[Finding]:
         yield from _tokens(account.evidence, submission, cut_short, failed)
         if not cut_short and not failed:
             yield from _outputs(account.evidence, submission)
-
-
-def _stopped(job: Job) -> bool:
-    return job.cut_short is not None and job.cut_short.why is Why.FAULT
 
 
 def _result(job: Job) -> Iterator[Finding]:
