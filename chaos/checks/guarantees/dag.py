@@ -155,14 +155,15 @@ def _all_ran(
     ]
     if not dagman.ended:
         return
+    life = [one.time for one in jobs[job].life.events] if job in jobs else []
+    # A disk that was full while DAGMan ran loses the lines of its scripts as well as events.
+    blind = life and run.tickets.find(Effect.LOST_EVENT, Subject(life[0], life[-1], None))
     if dagman.status == 0:
-        yield from _scripts(run, dag, nodes, job)
+        yield from () if blind else _scripts(run, dag, nodes, job)
         code, what = codes.NODE_FORGOTTEN, "reported success"
     else:
         code, what = codes.DAG_INCOMPLETE, f"exited with status {dagman.status}"
         failed = [end.job for name in missing if (end := nodes[name].end)]
-        life = [one.time for one in jobs[job].life.events] if job in jobs else []
-        blind = life and run.tickets.find(Effect.LOST_EVENT, Subject(life[0], life[-1], None))
         if (
             blind
             or _disturbed(run, jobs, job)
@@ -176,7 +177,7 @@ def _all_ran(
 
 def _scripts(run: RunLogs, dag: DagRecord, nodes: Mapping[str, DagNode], job: str) -> Iterator[Finding]:
     """Each script of a built-in DAG adds a line to a file of their own."""
-    if dag.scripts_log is None or run.may_lose_events(None, None, None):  # its disk was full
+    if dag.scripts_log is None:
         return
     path = run.evidence.folder / dag.scripts_log
     ran = set(path.read_bytes().splitlines()) if path.is_file() else set()

@@ -389,6 +389,10 @@ kinds(
     script_never_ran=lambda c: c.edit(
         c.need(c.dag.get("scripts_log")), lambda text: text.replace("post node2\n", "")
     ),
+    script_never_ran_though_the_disk_was_full_long_before=lambda c: (
+        DAMAGE["script_never_ran"](c),
+        c.fault["excuses"].append({"effect": "lost_event", "node": "ap", "start": 1, "end": 2}),
+    ),
     post_script_failed=lambda c: c.events(
         lambda events: [
             one.replace("value 0", "value 1") if one.startswith(c.head(16)) else one for one in events
