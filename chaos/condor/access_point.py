@@ -26,7 +26,7 @@ _ACCOUNTING = """CompletionDate JobStartDate RemoteWallClockTime CommittedTime
     ActivationExecutionDuration ActivationSetupDuration ActivationTeardownDuration NumJobReconnects
     NumJobCompletions RemoteUserCpu RemoteSysCpu RemoveReason""".split()  # noqa: SIM905
 _SLOT = """Name Machine State Activity Cpus Memory PartitionableSlot DynamicSlot JobId RemoteOwner
-    RemoteUser ClientMachine Draining DaemonStartTime OpSys""".split()  # noqa: SIM905
+    RemoteUser ClientMachine Draining DaemonStartTime OpSys GPUs AssignedGPUs""".split()  # noqa: SIM905
 _RULE = re.compile(
     r"to commit(.*?ERROR: |.*?SCHEDD:\d+:| transaction: )(?P<reason>.+?)"
     r"( (ERROR: condor_submit|Submitting job|-{5}).*)?$"
@@ -119,6 +119,11 @@ class AccessPoint:
         """`force` forgets jobs that are already removed, without waiting for their slots."""
         self.host.ask("act", action="RemoveX" if force else "Remove", constraint=self.ours)
 
+    def fetch(self, jobs: Sequence[str]) -> None:
+        """Brings the output of spooled jobs to the folder that they were submitted from."""
+        argv = ["condor_transfer_data", "-constraint", self.among(jobs)]
+        self.tool(argv, timeout=_SUBMIT_SECONDS).check(self.host.name, argv[0])
+
     def let_go(self, jobs: Sequence[str]) -> None:
         """Completed jobs that asked to stay in the queue leave it when the schedd next evaluates policy."""
         completed = f"{self.among(jobs)} && JobStatus == {JobStatus.COMPLETED:d}"
@@ -141,10 +146,12 @@ class AccessPoint:
         clusters = self.submit_file(folder, file, append)
         return clusters[0][0], sum(jobs for _, jobs in clusters)
 
-    def submit_file(self, folder: str, file: str, append: Sequence[str] = ()) -> tuple[tuple[int, int], ...]:
+    def submit_file(
+        self, folder: str, file: str, append: Sequence[str] = (), *, spool: bool = False
+    ) -> tuple[tuple[int, int], ...]:
         """With `condor_submit`, as its author would. Returns each cluster with its number of jobs."""
         options = [word for command in append for word in ("-append", command)]
-        said = self._accepted(["condor_submit", *options, f"./{file}"], folder)
+        said = self._accepted(["condor_submit", *["-spool"] * spool, *options, f"./{file}"], folder)
         clusters = re.findall(r"(\d+) job\(s\) submitted to cluster (\d+)", said)
         if not clusters:
             raise Rejected(f"{file} queued no job: {said.strip()[-400:]}")

@@ -150,6 +150,8 @@ def collect_attempts(node: Node, tag: str, schedd: str = "") -> list[Attempt]:
             r.get("profile"),
             r.get("schedd") or schedd,
             r.get("account", ""),
+            resumed=r.get("resumed"),
+            gpus=tuple(r.get("gpus", ())),
         )
         for r in node.host.attempts(tag)
     ]

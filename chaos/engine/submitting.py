@@ -46,7 +46,7 @@ def _site(pool: Pool, workload: Workload, folder: str) -> Site:
 
     chosen = nodes_for(pool, workload)
     others = [node for node in pool.job_nodes if node not in chosen]
-    return replace(of(chosen), others=[of(others)] if others else [])
+    return replace(of(chosen), others=[of(others)] if others else [], access_point=pool.submit_node.machine)
 
 
 def _copy(host: Host, bundle: Bundle, folder: str) -> None:
@@ -83,13 +83,15 @@ def submit(pool: Pool, workload: Workload, name: str) -> Submitted:
             bundle.jobs_log and f"{kept}/{bundle.jobs_log}",
             bundle.scripts_log and f"{kept}/{bundle.scripts_log}",
         )
+    elif bundle.spool:
+        clusters = access_point.submit_file(place, file, bundle.append, spool=True)
     elif bundle.tasks:
         clusters = (access_point.submit_built_in(place, file),)
     else:
         clusters = access_point.submit_file(place, file, bundle.append)
     record = Submission(
         name,
-        workload.kind,
+        workload.form,
         clusters[0][0],
         kept,
         f"{kept}/{bundle.event_log}",
@@ -99,5 +101,7 @@ def submit(pool: Pool, workload: Workload, name: str) -> Submitted:
         schedd=pool.submit_node.name,
         clusters=clusters,
         outputs=bundle.outputs,
+        checkpoints=bundle.checkpoints,
+        gpus=bundle.gpus,
     )
     return Submitted(workload, record, folder, bundle)

@@ -228,6 +228,12 @@ class Work:
         run = ad.get("JobCurrentStartDate", 0), ad.get("EnteredCurrentStatus", 0)
         return any(excuse.job in (None, job) and excuse.overlaps(*run) for excuse in holds)
 
+    def _fetch(self, jobs: Sequence[str]) -> None:
+        """The output of those that were spooled."""
+        for one in (one for one in self.submitted if one.bundle.spool):
+            if own := [job for job in jobs if cluster_of(job) == one.record.cluster]:
+                self._pool.access_point.fetch(own)
+
     def _move_on(self, situation: Situation) -> None:
         """What an administrator does about jobs that are still held or suspended once the cause is gone."""
         if situation.asked < self._last_release + _BETWEEN_RELEASES:
@@ -243,6 +249,7 @@ class Work:
                 "release", f"job {' '.join(done)} stayed as it asked to, and may now leave the queue"
             )
             with contextlib.suppress(PoolError):  # then it stays as it is, and the checks say so
+                self._fetch(done)
                 self._pool.access_point.let_go(done)
             self._last_release = self._pool.clock.now()
             self._observer.note_progress()

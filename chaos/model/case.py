@@ -98,6 +98,10 @@ class Submission:
     """Each cluster that it made, with its number of jobs. Empty where that wasn't recorded."""
     outputs: Mapping[str, str] = field(default_factory=dict)
     """The files that a user's own jobs must return, each with a regular expression for its end."""
+    checkpoints: int = 0
+    """How many each of the harness's own jobs saves."""
+    gpus: int = 0
+    """How many each of the harness's own jobs asks for."""
 
 
 @dataclass(frozen=True)
@@ -118,6 +122,10 @@ class Attempt:
     schedd: str = ""
     account: str = ""
     """On Linux, the one that it ran as."""
+    resumed: int | None = None
+    """If it saves checkpoints, the number of the one that this run began from. 0 is none."""
+    gpus: tuple[str, ...] = ()
+    """Those that its environment told it to use."""
 
 
 @dataclass(frozen=True)

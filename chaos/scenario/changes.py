@@ -35,6 +35,18 @@ class PoolChange:
     """The case has parallel jobs. It follows from the workloads, and asks for no change by itself."""
     orphans: bool = False
     """Its jobs leave children that only a cgroup or a run account can track. It follows from the steps."""
+    openmpi: bool = False
+    """Execute nodes get Open MPI, and HTCondor's `openmpiscript`."""
+    apptainer: bool = False
+    """Execute nodes get Apptainer."""
+    gpus: bool = False
+    """Execute nodes get a simulated GPU for each core."""
+    web_server: bool = False
+    """The access point serves the jobs' folders over HTTP, and jobs may name URLs."""
+    wishes: tuple[str, ...] = ()
+    """Which of `apptainer`, `gpus` and `urls` a user's own jobs use. Existing machines use their own."""
+    outside: tuple[str, ...] = ()
+    """What a user's own jobs need that no pool of containers has. It follows from the workloads."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.config, Mapping):
@@ -53,6 +65,8 @@ class PoolChange:
         values.seconds("PoolChange: lease", self.lease)
         values.whole_number("PoolChange: execute_nodes", self.execute_nodes, 0, 200)
         values.flag("PoolChange: real_clock", self.real_clock)
+        for key in ("openmpi", "apptainer", "gpus", "web_server"):
+            values.flag(f"PoolChange: {key}", getattr(self, key))
         for key, items in (("folders", self.folders), ("small_disks", self.small_disks)):
             if isinstance(items, str) or not isinstance(items, Collection):
                 values.refuse(f"PoolChange: {key}", "a list", items)
@@ -77,4 +91,10 @@ class PoolChange:
             real_clock=self.real_clock or other.real_clock,
             dedicated=self.dedicated or other.dedicated,
             orphans=self.orphans or other.orphans,
+            openmpi=self.openmpi or other.openmpi,
+            apptainer=self.apptainer or other.apptainer,
+            gpus=self.gpus or other.gpus,
+            web_server=self.web_server or other.web_server,
+            wishes=tuple(dict.fromkeys((*self.wishes, *other.wishes))),
+            outside=tuple(dict.fromkeys((*self.outside, *other.outside))),
         )

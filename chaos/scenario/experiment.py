@@ -80,7 +80,8 @@ class Case:
     @property
     def change(self) -> PoolChange:
         own = PoolChange(dedicated=any(workload.kind == "parallel" for workload in self.workloads))
-        return reduce(PoolChange.__or__, [*(step.change() for step in self.steps), self.pool], own)
+        asking: list[Any] = [one for one in (*self.workloads, *self.steps) if hasattr(one, "change")]
+        return reduce(PoolChange.__or__, [*(one.change() for one in asking), self.pool], own)
 
 
 @dataclass(frozen=True, init=False)

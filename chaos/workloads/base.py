@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+from chaos.scenario.changes import PoolChange
+
 SYSTEMS = ("linux", "windows")
 
 
@@ -21,6 +23,8 @@ class Site:
     os: str = "linux"
     others: Sequence["Site"] = ()
     """The pool's execute nodes of another system."""
+    access_point: str = ""
+    """Its host name."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,12 @@ class Bundle:
     """Of those files and folders that have one of their own."""
     outputs: Mapping[str, str] = field(default_factory=dict)
     """The files that must come back, each with a regular expression for its end."""
+    spool: bool = False
+    """Its files are sent to the schedd, and its output has to be fetched from there."""
+    checkpoints: int = 0
+    """How many each job saves."""
+    gpus: int = 0
+    """How many each job asks for."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +78,15 @@ class Workload(ABC):
     def systems(self) -> Sequence[str]:
         """It runs on the first of these that the pool has execute nodes of."""
         return SYSTEMS
+
+    @property
+    def form(self) -> str:
+        """vanilla, parallel, dag or submit: how it is submitted and judged."""
+        return self.kind
+
+    def change(self) -> PoolChange:
+        """What it needs of the pool."""
+        return PoolChange()
 
     def details(self) -> Sequence[str]:
         """Lines for a printed plan."""

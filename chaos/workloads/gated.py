@@ -13,7 +13,7 @@ from chaos.workloads.base import SYSTEMS, Site, Workload
 
 JOB = "job.py"
 EVENT_LOG = "events.log"
-_INPUT = "input.data"
+INPUT = "input.data"
 _MEBIBYTE = 1 << 20
 _PROGRAMS = {"linux": (JOB,), "windows": ("job.bat", "job.ps1")}
 """The executable, and what is transferred with it."""
@@ -49,11 +49,14 @@ class GatedWorkload(Workload):
     submit: Mapping[str, str] = field(default_factory=dict)
     """More submit commands. `requirements` is added to the harness's own."""
 
+    program: ClassVar[str] = ""
+    """One in remote/ that does more than job.py, and then calls it."""
     limits: ClassVar[Mapping[str, tuple[int, int]]] = {
         "jobs": (1, 100_000),
         "ranks": (1, 1000),
         "procs": (1, 100),
         "retries": (0, 100),
+        "checkpoints": (1, 100),
         "max_materialize": (0, 100_000),
         "duration": (0, 7 * 86400),
         "input_size": (0, 64 * _MEBIBYTE),
@@ -95,6 +98,10 @@ class GatedWorkload(Workload):
             both["requirements"] = f"({commands['requirements']}) && ({own['requirements']})"
         return replace(self, submit=both)
 
+    def more_commands(self, site: Site) -> Mapping[str, Any]:
+        """What a kind of job adds to the submit description, or sets otherwise."""
+        return {}
+
     def _input(self, site: Site) -> bytes:
         return random.Random(site.tag).randbytes(self.input_size)
 
@@ -104,7 +111,9 @@ class GatedWorkload(Workload):
         }
         if site.os == "windows":
             programs = {name: b"\r\n".join([*text.splitlines(), b""]) for name, text in programs.items()}
-        return programs | {_INPUT: self._input(site)}
+        if self.program:
+            programs[self.program] = (Path(__file__).parent / "remote" / self.program).read_bytes()
+        return programs | {INPUT: self._input(site)}
 
     def tokens(self, site: Site, tasks: Iterable[str]) -> dict[str, str]:
         data = self._input(site)
@@ -122,12 +131,12 @@ class GatedWorkload(Workload):
     def _commands(
         self, site: Site, task: str, *, gate: str, options: str = "", more: Mapping[str, Any]
     ) -> dict[str, Any]:
-        executable, *scripts = _PROGRAMS[site.os]
+        executable, *scripts = (self.program, JOB) if self.program else _PROGRAMS[site.os]
         if self.load_profile:
             options = f"marker=1 {options}"
         arguments = (
             f"{site.run_folder} {task} $(Cluster).$(Process) {site.tag} gate={gate} seconds={self.duration} "
-            f"input={_INPUT} output={self.output_size} status={self.exit_code} {options}"
+            f"input={INPUT} output={self.output_size} status={self.exit_code} {options}"
         )
         commands = {
             "executable": executable,
@@ -136,7 +145,7 @@ class GatedWorkload(Workload):
             "error": f"{task}.err",
             "log": EVENT_LOG,
             "should_transfer_files": "YES",
-            "transfer_input_files": ", ".join([*scripts, _INPUT]),
+            "transfer_input_files": ", ".join([*scripts, INPUT]),
             "transfer_output_files": '""',
             "request_memory": _MEMORY[site.os] + 2 * self.input_size // _MEBIBYTE,
             "request_disk": 1024 + (self.input_size + self.output_size) // 1024,
@@ -146,7 +155,7 @@ class GatedWorkload(Workload):
         if self.load_profile:
             # The starter loads no profile for a job that runs as its owner.
             commands |= {"load_profile": "true", "run_as_owner": "false"}
-        commands |= dict(more) | {
+        commands |= {**more, **self.more_commands(site)} | {
             key.lower() if "." not in key else key: value for key, value in self.submit.items()
         }
         commands["requirements"] = f"{_placement(site)} && ({commands.get('requirements', 'true')})"

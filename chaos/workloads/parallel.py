@@ -17,6 +17,10 @@ class Parallel(GatedWorkload):
     def slots_needed(self) -> int:
         return self.ranks * self.procs
 
+    @property
+    def form(self) -> str:
+        return "parallel"
+
     def bundle(self, site: Site) -> Bundle:
         commands = {
             "universe": "parallel",
@@ -32,6 +36,6 @@ class Parallel(GatedWorkload):
             self.files(site) | {"parallel.sub": description},
             "parallel.sub",
             EVENT_LOG,
-            executables=[JOB],
+            executables=[self.program or JOB],
             tasks=self.tokens(site, (f"rank{rank}" for rank in range(self.slots_needed))),
         )

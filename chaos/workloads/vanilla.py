@@ -18,6 +18,10 @@ class Vanilla(GatedWorkload):
     def width(self) -> int:
         return min(self.jobs, self.max_materialize or self.jobs)
 
+    @property
+    def form(self) -> str:
+        return "vanilla"
+
     def bundle(self, site: Site) -> Bundle:
         late = {"max_materialize": self.max_materialize} if self.max_materialize else {}
         description = self.description(site, "job$(Process)", gate="1", queue=self.jobs, more=late)
@@ -25,6 +29,6 @@ class Vanilla(GatedWorkload):
             self.files(site) | {"vanilla.sub": description},
             "vanilla.sub",
             EVENT_LOG,
-            executables=[JOB],
+            executables=[self.program or JOB],
             tasks=self.tokens(site, (f"job{proc}" for proc in range(self.jobs))),
         )

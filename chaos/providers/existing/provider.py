@@ -21,6 +21,10 @@ _ONLY_IN_CONTAINERS = {
     "cpus": "another number of cores",
     "folders": "folders of its own on the nodes",
     "small_disks": "a small disk to fill",
+    "openmpi": "the harness's own Open MPI",
+    "apptainer": "the harness's own Apptainer",
+    "gpus": "simulated GPUs",
+    "web_server": "a web server on the access point",
 }
 
 
