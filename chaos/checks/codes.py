@@ -102,6 +102,9 @@ RAN_TWICE_AT_ONCE = _error("jobs/ran_twice_at_once", "Two runs of one job or DAG
                            "Both copies may write the same files. Check that the nodes agree on the job's lease.")
 LOST_TO_UPGRADE = _error("jobs/lost_to_upgrade", "Replacing a node cost a job on another node its run.",
                          "ShadowLog says why. Let such jobs finish before you replace that node.")
+CHECKPOINT_LOST = _error("jobs/checkpoint_lost", "A job started again from before its last checkpoint.",
+                         "The work since then was done twice. Look for the checkpoint in the job's folder in "
+                         "SPOOL, and for a failed transfer in StarterLog.", timing=False)
 HELD = _error("jobs/held", "A job is still on hold at the end.", "Mend the cause, then run condor_release.")
 STUCK = _error("jobs/stuck", "A job is still in the queue, and all of the pool's timers have expired.",
                "condor_q -better-analyze, SchedLog and ShadowLog show what it waits for.")
@@ -245,6 +248,12 @@ RESOURCES_LOST = _error("allocations/resources_lost", "A node's slots have fewer
                         "A dynamic slot wasn't merged back. Restart the startd.")
 STILL_DRAINING = _error("allocations/still_draining", "A node is still draining.",
                         "Run condor_drain -cancel, and read StartLog.")
+GPU_HELD = _error("allocations/gpu_held", "A GPU isn't free again, though no job is left to use it.",
+                  "No other job can have it. condor_status -af Name AssignedGPUs OfflineGPUs shows where it is.")
+GPU_SHARED = _error("allocations/gpu_shared", "Two jobs had the same GPU at once.",
+                    "Look for a job that outlived its slot, and for what sets CUDA_VISIBLE_DEVICES.")
+WRONG_GPUS = _error("allocations/wrong_gpus", "A job was given another number of GPUs than it asked for.",
+                    "Look at ENVIRONMENT_FOR_AssignedGPUs, and at any wrapper of jobs.", timing=False)
 NO_ACCESS_POINT = _note("allocations/no_access_point", "An audit had no queue to compare claims with.")
 
 SCRATCH_LEFT = _error("scratch/scratch_left", "A job's folder is left in EXECUTE or SPOOL.",

@@ -51,6 +51,7 @@ class GatedWorkload(Workload):
 
     program: ClassVar[str] = ""
     """One in remote/ that does more than job.py, and then calls it."""
+    linux_only: ClassVar[bool] = False
     limits: ClassVar[Mapping[str, tuple[int, int]]] = {
         "jobs": (1, 100_000),
         "ranks": (1, 1000),
@@ -74,13 +75,15 @@ class GatedWorkload(Workload):
             raise InputError("a submit command can't hold a line break")
         if self.system not in ("", *SYSTEMS):
             raise InputError(f"there is no system {self.system!r}. {nearest(str(self.system), SYSTEMS)}")
+        if self.linux_only and (self.load_profile or self.system == "windows"):
+            raise InputError(f"{self.kind} is for Linux, so it can't go with load_profile or system=windows")
         if self.load_profile and self.system == "linux":
             raise InputError("load_profile is for Windows, so it can't go with system=linux")
 
     @property
     def systems(self) -> Sequence[str]:
-        if self.system:
-            return (self.system,)
+        if self.system or self.linux_only:
+            return (self.system or "linux",)
         return ("windows",) if self.load_profile else SYSTEMS
 
     def __str__(self) -> str:
@@ -97,6 +100,10 @@ class GatedWorkload(Workload):
         if "requirements" in commands.keys() & own.keys():
             both["requirements"] = f"({commands['requirements']}) && ({own['requirements']})"
         return replace(self, submit=both)
+
+    def arguments(self, words: str) -> str:
+        """`words` are those of job.py."""
+        return words
 
     def more_commands(self, site: Site) -> Mapping[str, Any]:
         """What a kind of job adds to the submit description, or sets otherwise."""
@@ -140,7 +147,7 @@ class GatedWorkload(Workload):
         )
         commands = {
             "executable": executable,
-            "arguments": f'"{arguments.strip()}"',
+            "arguments": f'"{self.arguments(arguments.strip())}"',
             "output": f"{task}.out",
             "error": f"{task}.err",
             "log": EVENT_LOG,

@@ -13,6 +13,7 @@ from typing import ClassVar
 from chaos.condor.classads import quote
 from chaos.model.errors import InputError
 from chaos.scenario import values
+from chaos.scenario.changes import PoolChange
 from chaos.workloads.base import Bundle, Site, Workload
 from chaos.workloads.copying.named_files import NamedFiles
 
@@ -71,6 +72,9 @@ class _OwnFile(Workload):
 
     def __str__(self) -> str:
         return str(self.path)
+
+    def change(self) -> PoolChange:
+        return self.named.change
 
     def details(self) -> Sequence[str]:
         expected = (f"expect {name}" + (f" to match {p}" if p else "") for name, p in self.outputs.items())

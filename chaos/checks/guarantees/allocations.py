@@ -23,14 +23,14 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         return
     queued = queued_clusters(evidence)
     for node in evidence.nodes(Role.EXECUTE):
-        had, has = _of(node, before), _of(node, after)
+        had, has = slots_of(node, before), slots_of(node, after)
         yield from _back(node, had, has)
         yield from _available(evidence, node, had, has)
         if queued is not None and not queued:  # a job that is still queued may hold or await a claim
             yield from _released(Ownership(evidence), node, has)
 
 
-def _of(node: NodeRecord, slots: Sequence[Ad]) -> list[Ad]:
+def slots_of(node: NodeRecord, slots: Sequence[Ad]) -> list[Ad]:
     return [ad for ad in slots if ad.get("Machine", "").lower() == node.machine.lower()]
 
 

@@ -14,7 +14,7 @@ from chaos.model.events import Code
 from chaos.model.excuses import LOG_RESOLUTION, Effect
 from chaos.model.findings import Finding
 
-_OVERLAP_SLACK = 3.0
+OVERLAP_SLACK = 3.0
 """A job beats every half second, and nodes' clocks differ a little."""
 
 
@@ -85,7 +85,7 @@ def _reconnections(account: Account) -> Iterator[Finding]:
                 yield codes.NOT_RECONNECTED(summary, job=job.name, proofs=[job.proof(event)], time=time)
 
 
-def _together(first: Attempt, second: Attempt) -> tuple[float, float]:
+def together(first: Attempt, second: Attempt) -> tuple[float, float]:
     """For how long both were alive at once, and from when."""
     return max(
         (min(a[1], b[1]) - max(a[0], b[0]), max(a[0], b[0])) for a in first.alive for b in second.alive
@@ -103,8 +103,8 @@ def _overlaps(account: Account) -> Iterator[Finding]:
         tasks[owner, record.task].append(record)
     for (_, task), copies in tasks.items():
         for first, second in combinations(sorted(copies, key=lambda one: one.alive), 2):
-            seconds, since = _together(first, second)
-            if seconds > _OVERLAP_SLACK and not (
+            seconds, since = together(first, second)
+            if seconds > OVERLAP_SLACK and not (
                 id(first) in runs and _cut_off(account, *runs[id(first)], since)
             ):
                 nodes = f"{first.node} and {second.node}"

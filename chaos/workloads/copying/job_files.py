@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from chaos.workloads.copying.needs import Needs
+from chaos.workloads.copying.wishes import note_wishes
 
 if TYPE_CHECKING:
     from chaos.workloads.copying.submit_file import Job
@@ -29,6 +30,7 @@ _Found = Iterator[tuple[str, str]]
 
 def note_files(job: "Job", needs: Needs, base: Path) -> None:
     """`base` is the folder from which the job is submitted."""
+    note_wishes(job, needs)
     key, name = job.value("initialdir", "iwd", "initial_dir", "job_iwd")
     found, folder = [], Path(os.path.normpath(base / name))
     if needs.folder(name, base):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from chaos.model.errors import InputError
 from chaos.model.text import MEBIBYTE
+from chaos.scenario.changes import PoolChange
 from chaos.workloads.copying.needs import PATH_START, Needs
 from chaos.workloads.copying.survey import survey
 
@@ -109,6 +110,12 @@ class NamedFiles:
     def start(self) -> str:
         """The folder from which it is submitted."""
         return self._relative(self._start)
+
+    @property
+    def change(self) -> PoolChange:
+        return PoolChange(
+            wishes=tuple(sorted(self._needs.wishes)), outside=tuple(sorted(self._needs.outside))
+        )
 
     def output(self, name: str) -> str:
         return self._relative(self._outputs[name])

@@ -43,6 +43,9 @@ class Needs:
     """Files that are named and don't travel, each with the reason."""
     edits: dict[Passage, dict[str, str]] = field(default_factory=dict)
     """In each passage, the matches of `PATH_START` that lead to a copy, and what they stand for here."""
+    wishes: set[str] = field(default_factory=set)
+    outside: set[str] = field(default_factory=set)
+    """These two are the fields of `PoolChange`."""
 
     def text(self, name: str, base: Path) -> Passage:
         path = self._reach(name, base)

@@ -1,0 +1,64 @@
+"""Each job gets the GPUs that it asked for, shares them with no other, and gives them back."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from chaos.checks import codes
+from chaos.checks.account import Account
+from chaos.checks.guarantees.allocations import CLAIMED, slots_of
+from chaos.checks.guarantees.reruns import OVERLAP_SLACK, together
+from chaos.checks.rules.ownership import Ownership
+from chaos.checks.rules.proofs import folded
+from chaos.checks.rules.snapshots import queued_clusters
+from chaos.model.case import Attempt, Role
+from chaos.model.evidence import Evidence
+from chaos.model.findings import Finding
+from chaos.model.snapshot import Ad
+
+
+def _count(slots: Sequence[Ad]) -> int:
+    """A partitionable slot counts only those that it hasn't handed out."""
+    return sum(ad.get("GPUs", 0) for ad in slots)
+
+
+def released(evidence: Evidence) -> Iterator[Finding]:
+    """`allocations` and `jobs` report slots or a queue that couldn't be read."""
+    before = evidence.before.slots if evidence.before else None
+    after = evidence.after.slots if evidence.after else None
+    if not before or after is None or queued_clusters(evidence) != {}:
+        return
+    if any(one.gpus for one in evidence.case.submissions) and not _count(before):
+        yield codes.PROBE_FAILED["allocations"]("Jobs asked for GPUs, and no slot was seen to have one.")
+    ours = Ownership(evidence)
+    for node in evidence.nodes(Role.EXECUTE):
+        had, slots = _count(slots_of(node, before)), slots_of(node, after)
+        taken = (ad for ad in slots if ad.get("State") in CLAIMED or ad.get("DynamicSlot"))
+        held = [ad for ad in taken if ad.get("GPUs") and ours.slot(ad)]
+        if slots and (free := _count(slots) - _count(held)) < had:
+            where = "".join(f" {ad['Name']} has {ad.get('AssignedGPUs', 'one')}." for ad in held)
+            summary = f"no job of ours is in the queue, but only {free} of its {had} GPUs are free.{where}"
+            yield codes.GPU_HELD(summary, node=node.name)
+
+
+def exclusive(evidence: Evidence) -> Iterator[Finding]:
+    users: dict[tuple[str, str], list[Attempt]] = defaultdict(list)
+    wrong = []
+    for job in (job for job in Account.of(evidence).jobs if job.submission.gpus):
+        for record in (record for records in job.records.values() for record in records):
+            if len(set(record.gpus)) != job.submission.gpus:
+                given = ", ".join(record.gpus) or "none"
+                summary = f"job {job.name} asked for {job.submission.gpus} GPU, and was given {given}."
+                wrong.append(codes.WRONG_GPUS(summary, node=record.node, job=job.name))
+            for gpu in set(record.gpus):
+                users[record.node, gpu].append(record)
+    yield from folded(wrong)
+    yield from folded(found for (_, gpu), records in users.items() for found in _shared(gpu, records))
+
+
+def _shared(gpu: str, records: Sequence[Attempt]) -> Iterator[Finding]:
+    for first, second in combinations(records, 2):
+        seconds, since = together(first, second)
+        if seconds > OVERLAP_SLACK:
+            summary = f"jobs {first.job} and {second.job} both had the GPU {gpu} for {seconds:.0f} s."
+            yield codes.GPU_SHARED(summary, node=first.node, job=second.job, time=since)
