@@ -2,7 +2,8 @@
 
 from chaos.model.errors import InputError
 from chaos.pool.live import each
-from chaos.providers.docker.build import can_bootstrap, ensure_image
+from chaos.providers.docker.build import can_bootstrap
+from chaos.providers.docker.image import node_image
 from chaos.providers.docker.machine import ensure_engine
 from chaos.providers.docker.spec import DockerSpec
 from chaos.providers.spec import load_pool
@@ -15,4 +16,4 @@ except InputError as error:
 else:
     can_bootstrap(print)  # only one apt-get can run at a time
     specs = [load_pool("default").docker, load_pool("next").docker, DockerSpec(packages=PACKAGES)]
-    each(lambda spec: ensure_image(spec, lambda line: line.startswith(" ") or print(line)), specs)
+    each(lambda spec: node_image(spec, 1, lambda line: line.startswith(" ") or print(line)), specs)

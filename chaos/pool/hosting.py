@@ -53,14 +53,22 @@ class Hosting:
         return folders | ({"QUEUE": queue} if queue and role is Role.SUBMIT else {})
 
     def settle(
-        self, node: Node, site: SiteFolder, spec: BaseSpec, *, network: str, key: bytes, user: tuple[str, str]
+        self,
+        node: Node,
+        site: SiteFolder,
+        spec: BaseSpec,
+        *,
+        network: str,
+        key: bytes,
+        user: tuple[str, str],
+        features: str = "",
     ) -> None:
         """Between the node's boot and HTCondor's start. `user` is the submitting account and its home."""
         host, role, nodes = node.host, node.roles[0], list(self.named.values())
         reading = lay_site(host, site, role)
         found = look_at(host, wanted_paths(reading, role))
         fitted = fit(reading, role, nodes, found, network=network, cpus=self._change.cpus or spec.shape.cpus)
-        settings = NodeSettings(spec, self._change, role, fitted)
+        settings = NodeSettings(spec, self._change, role, fitted, features=features)
         installing.have_last_word(host, reading, _LAST_FOLDER, settings.text())
         installing.make_folders(host, reading, role)
         installing.make_accounts(host, reading)

@@ -175,10 +175,12 @@ def _lines(settings: Mapping[str, str]) -> str:
 class NodeSettings:
     """The layers of one role's configuration. Later ones win."""
 
-    def __init__(self, spec: BaseSpec, change: PoolChange, role: Role, fit: Fit | None = None) -> None:
+    def __init__(
+        self, spec: BaseSpec, change: PoolChange, role: Role, fit: Fit | None = None, *, features: str = ""
+    ) -> None:
         """With `fit`, they go on top of a site's configuration, and change as little of it as they can."""
         self.role = role
-        self._spec, self._change, self._fit = spec, change, fit
+        self._spec, self._change, self._fit, self._features = spec, change, fit, features
         self._cpus = change.cpus or spec.shape.cpus
         wanted = spec.shape.run_accounts if change.run_accounts is None else change.run_accounts
         asked = change.run_accounts is not None or "run_accounts" in spec.shape.model_fields_set
@@ -258,6 +260,8 @@ class NodeSettings:
             yield _Layer("accounts", self._accounts(), "run accounts")
         elif self.run_accounts and self._fit and self._fit.tracks_by_cgroup:
             yield _Layer("accounts", self._accounts(), "run accounts stood in for the site's cgroups")
+        if self._features:
+            yield _Layer("features", self._features, "the pool's features")
         own = [self._instead_of_theirs()] if execute and (change.slots or change.cpus) else []
         if "SPOOL" in change.small_disks:
             own.append("JOB_DEFAULT_REQUESTDISK = 1024")  # DAGMan starts only if SPOOL has this much free

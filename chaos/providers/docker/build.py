@@ -45,7 +45,7 @@ def package_files(spec: DockerSpec) -> tuple[dict[str, bytes], list[str]]:
 
 def _ingredients(spec: DockerSpec) -> tuple[dict[str, bytes], list[str]]:
     """The recipe's files, and its arguments. The scripts are run in this order."""
-    names = ["repository.sh"] * bool(spec.version) + ["recipe.sh", "clock.c"]
+    names = ["repository.sh"] * bool(spec.version) + ["recipe.sh"]
     packages, arguments = package_files(spec)
     return {name: (FILES / name).read_bytes() for name in names} | packages, arguments
 
@@ -81,7 +81,7 @@ def _follow(lines: Iterable[str], progress: Progress) -> str:
     tail: deque[str] = deque(maxlen=12)
     for line in (line.strip() for line in lines):
         tail.append(line)
-        if line.startswith(("I: ", "Fetched ", "Setting up condor", "Setting up gcc ")):
+        if line.startswith(("I: ", "Fetched ", "Setting up condor")):
             progress(f"  {line.removeprefix('I: ')[:70]}")
     return "\n".join(tail)
 
@@ -139,10 +139,11 @@ def _bootstrap(
         engine().import_image_from_file(str(folder / "root.tar"), repository=image)
 
 
-def derive(
-    base: str, image: str, files: Mapping[str, bytes], arguments: list[str], progress: Progress
-) -> str | None:
-    """Runs the scripts among `files` on `base`. If they fail, returns the end of their output."""
+@contextlib.contextmanager
+def scripted(
+    base: str, files: Mapping[str, bytes], arguments: list[str], progress: Progress
+) -> Iterator[tuple[str, str | None]]:
+    """A container of `base` that has run the scripts among `files`, and their last words if they failed."""
     client, settings = engine(), "/etc/apt/apt.conf.d/99host"
     script = f"{_script(files)} && rm -r {_INSIDE} {settings}"
     tag = f"build-{secrets.token_hex(4)}"
@@ -159,13 +160,21 @@ def derive(
         client.start(container)
         output = client.logs(container, stream=True, follow=True)
         tail = _follow((line.decode(errors="replace") for line in output), progress)
-        if status := client.wait(container, timeout=60)["StatusCode"]:
-            return tail.strip() or f"exit status {status}"
-        # A commit would copy the container's labels and proxy settings into the image.
-        client.import_image_from_stream(client.export(container), repository=image)
+        status = client.wait(container, timeout=60)["StatusCode"]
+        yield container, (tail.strip() or f"exit status {status}") if status else None
     finally:
         labels.remove(tag)
-    return None
+
+
+def derive(
+    base: str, image: str, files: Mapping[str, bytes], arguments: list[str], progress: Progress
+) -> str | None:
+    """Runs the scripts among `files` on `base`. If they fail, returns the end of their output."""
+    with scripted(base, files, arguments, progress) as (container, failure):
+        if not failure:
+            # A commit would copy the container's labels and proxy settings into the image.
+            engine().import_image_from_stream(engine().export(container), repository=image)
+        return failure
 
 
 def _build_on_base(

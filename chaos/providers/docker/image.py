@@ -3,21 +3,20 @@
 import contextlib
 import re
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from chaos.model.errors import InputError, PoolError
+from chaos.model.errors import InputError, PoolError, Unsupported
 from chaos.pool.capabilities import Capability
 from chaos.pool.settings import OWN_FOLDER
-from chaos.providers.docker import build, labels, machine
-from chaos.providers.docker.archive import get_file, put_files
+from chaos.providers.docker import build, labels, libraries, machine
+from chaos.providers.docker.archive import put_files
 from chaos.providers.docker.image_config import neutral_files
 from chaos.providers.docker.machine import Progress
 from chaos.providers.docker.official import ensure_official
 from chaos.providers.docker.spec import DISTROS, DockerSpec
 from chaos.transports.docker import ENGINE_ERRORS, DockerTransport, engine, explain
 
-_LIBRARY = "/usr/local/lib/libchaosclock.so"
 # An import would wait for a name server, which a container with no network doesn't have.
 _FIND_BINDINGS = 'from importlib.util import find_spec as has; assert has("htcondor2") or has("htcondor")'
 _REQUIREMENTS = {
@@ -33,10 +32,22 @@ _TOOLS = {Capability.FIREWALL: ("nft",), Capability.SHAPING: ("ip", "tc")}
 class Image:
     name: str
     clock_library: bytes | None = None
-    """To be added to each node, where the image has none."""
     files: Mapping[str, bytes] = field(default_factory=dict, compare=False)
     """To be put in place of its own."""
     withheld: Mapping[Capability, str] = field(default_factory=dict, compare=False)
+    libraries: Mapping[str, bytes] = field(default_factory=dict, compare=False)
+    """By name, for the nodes that preload them."""
+    progress: Progress = field(default=lambda _: None, compare=False)
+
+    def extended(self, label: str, files: Mapping[str, bytes], arguments: Sequence[str] = ()) -> "Image":
+        """With what the scripts among `files` add to it. It is built once, for the first case that asks."""
+        name = build.name_for(label, (engine().inspect_image(self.name)["Id"], list(arguments)), files)
+        with build.one_builder(name):
+            if not build.exists(name):
+                self.progress(f"Building {name} from {self.name}, once.")
+                if failure := build.derive(self.name, name, files, list(arguments), self.progress):
+                    raise Unsupported(f"{label} couldn't be added to {self.name}: {failure.splitlines()[-1]}")
+        return replace(self, name=name)
 
     @contextlib.contextmanager
     def idle(self) -> Iterator[DockerTransport]:
@@ -50,11 +61,16 @@ class Image:
     def clock_files(self, epoch: int, rate: int) -> dict[str, bytes]:
         if rate == 1:
             return {}
-        files = {
-            f"{OWN_FOLDER}/clock": f"{epoch} {rate}\n".encode(),
-            "/etc/ld.so.preload": f"{_LIBRARY}\n".encode(),
-        }
-        return files | ({_LIBRARY: self.clock_library} if self.clock_library else {})
+        return {f"{OWN_FOLDER}/clock": f"{epoch} {rate}\n".encode()} | self.preloading(["clock"])
+
+    def preloading(self, names: Sequence[str]) -> dict[str, bytes]:
+        """The files that put these libraries into every process. An earlier one is called first."""
+        if not names:
+            return {}
+        known = dict(self.libraries or libraries.compiled(DockerSpec(), self.progress))
+        known["clock"] = self.clock_library or known["clock"]
+        files = {libraries.path_of(name): known[name] for name in names}
+        return files | {"/etc/ld.so.preload": "".join(f"{path}\n" for path in files).encode()}
 
 
 @contextlib.contextmanager
@@ -107,9 +123,12 @@ def _missing_tools(shell: DockerTransport) -> dict[Capability, str]:
     return {one: f"{tools}, which the image {shell.name} lacks" for one, tools in missing.items() if tools}
 
 
-def _with_clock(image: Image, shell: DockerTransport, key: str, progress: Progress) -> Image:
-    with idle_container(build.ensure_image(DockerSpec(), progress)) as ours:
-        image = replace(image, clock_library=get_file(ours, _LIBRARY))
+def _equipped(image: Image, spec: DockerSpec, progress: Progress) -> Image:
+    compiled = libraries.compiled(spec, progress)
+    return replace(image, libraries=compiled, progress=progress)
+
+
+def _with_clock(image: Image, shell: DockerTransport, key: str) -> Image:
     tell = ["python3", "-I", "-c", "import time; print(int(time.time()))"]
     day_ago = int(shell.run(tell, timeout=60).check(image.name, "python3").text) - 86400
     put_files(shell.container, image.clock_files(day_ago, 10))
@@ -136,8 +155,9 @@ def _examine(name: str, spec: DockerSpec, clock: int, key: str, progress: Progre
         files, dropped = neutral_files(shell)
         if dropped:
             progress(f"Left out of the configuration in {name}: {', '.join(dropped)}.")
-        image = Image(name, None, files, _missing_tools(shell))
-        return _with_clock(image, shell, key, progress) if clock > 1 else image
+        image = Image(name, None, files, _missing_tools(shell), progress=progress)
+        # On a real clock, an image of the user's own needs no image of ours to compile in.
+        return _with_clock(_equipped(image, spec, progress), shell, key) if clock > 1 else image
 
 
 def node_image(spec: DockerSpec, clock: int, progress: Progress) -> Image:
@@ -153,6 +173,6 @@ def node_image(spec: DockerSpec, clock: int, progress: Progress) -> Image:
         if spec.version:
             with idle_container(name) as container:
                 _require_release(_start(name, container), spec, progress)
-        return Image(name)
+        return _equipped(Image(name), spec, progress)
     except (*ENGINE_ERRORS, PoolError) as error:
         raise InputError(f"{key}: {name} can't be run as a node: {explain(error)}") from None

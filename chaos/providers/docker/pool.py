@@ -8,6 +8,7 @@ from docker.types import LogConfig, Mount
 
 from chaos.condor.access_point import AccessPoint
 from chaos.hosts.linux import LinuxHost
+from chaos.model.case import Override
 from chaos.model.errors import PoolError
 from chaos.model.topology import POOL_NETWORK, Role, Topology, Volume
 from chaos.pool import differences, forming
@@ -16,7 +17,7 @@ from chaos.pool.hosting import Hosting
 from chaos.pool.live import Node, Pool, each
 from chaos.pool.release import Release
 from chaos.pool.settings import DOMAIN, FOLDERS, OWN_FOLDER, OWNER, NodeSettings, keepalive, site_of
-from chaos.providers.docker import labels, machine
+from chaos.providers.docker import equipment, labels, machine
 from chaos.providers.docker.archive import put_files
 from chaos.providers.docker.build import FILES
 from chaos.providers.docker.image import Image
@@ -48,28 +49,33 @@ class DockerPool(Pool):
         survey: Survey | None = None,
     ) -> None:
         super().__init__(tag, PoolClock(1 if change.real_clock else spec.clock))
-        self._spec, self._image, self._change = spec, image, change
-        self._labels = labels.labels_for(tag, spec.name, keep=keep)
+        self.spec, self.image, self.change, self.keep = spec, image, change, keep
+        self.labels = labels.labels_for(tag, spec.name, keep=keep)
         self._hosting = Hosting(survey, roles_of(spec, change), change) if survey else None
         self._topology = topology or lay_out(spec, change, self._hosting)
+        self.equipment = [kind(self) for kind in equipment.kinds() if kind.wanted(spec, change)]
+        for one in self.equipment:
+            self._topology = Topology(tuple(map(one.place, self._topology)))
         self._addresses: dict[tuple[str, str], str] = {}
         """By node and network."""
         self._key = secrets.token_hex(32).encode()
-        self._settings = {role: NodeSettings(spec, change, role) for role in Role}
         self._replaced_with: dict[str, PoolSpec] = {}
         self._owner = (survey and survey.site.submit_as) or OWNER
+        self.work_folder = f"{HOME}/{tag}"
+        for place in self._topology:
+            container = self.named(place.name)
+            host = LinuxHost(DockerTransport(place.name, container))
+            node = Node(place.name, place.roles, host, "", ContainerPower(container), withheld=image.withheld)
+            self.nodes.append(node)
+            for one in self.equipment:
+                node.power = one.power(node, node.switch)
         if survey:
             self.submit_commands = survey.site.submit
         else:
-            self.overrides = tuple(item for role in Role for item in self._settings[role].overrides())
-        self.work_folder = f"{HOME}/{tag}"
-        for place in self._topology:
-            container = self._named(place.name)
-            host = LinuxHost(DockerTransport(place.name, container))
-            power = ContainerPower(container)
-            self.nodes.append(Node(place.name, place.roles, host, "", power, withheld=image.withheld))
+            made = (item for role in Role for item in self._overrides(role))
+            self.overrides = tuple(dict.fromkeys(made))
         submit = self.submit_node.name
-        self.access_point = AccessPoint(DockerTransport(submit, self._named(submit)), self._owner, tag)
+        self.access_point = AccessPoint(DockerTransport(submit, self.named(submit)), self._owner, tag)
 
     @property
     def topology(self) -> Topology:
@@ -80,17 +86,34 @@ class DockerPool(Pool):
         if self._hosting:
             said = [*self._hosting.notes, *differences.sentences(self.overrides, defaults=True)]
         else:
-            theirs = any(folder for _, folder in self._spec.config_dirs)
+            theirs = any(folder for _, folder in self.spec.config_dirs)
             said = [differences.NO_NAMES if theirs else differences.NO_SITE]
             said += differences.sentences(self.overrides, defaults=False) if theirs else []
-        return tuple(dict.fromkeys([*said, differences.NO_CGROUPS]))
+        said.append(differences.NO_CGROUPS)
+        for one in self.equipment:
+            said = list(one.not_tested(said))
+        return tuple(dict.fromkeys(said))
 
-    def _named(self, part: str) -> str:
+    def _features(self, node: Node) -> str:
+        return "\n".join(filter(None, (one.config(node) for one in self.equipment)))
+
+    def _settings(self, node: Node) -> NodeSettings:
+        spec = self._replaced_with.get(node.name, self.spec)
+        return NodeSettings(spec, self.change, node.roles[0], features=self._features(node))
+
+    def _overrides(self, role: Role) -> list[Override]:
+        """A role with no node here has them too, for the machines that join."""
+        settings = [*map(self._settings, self.with_role(role))] or [
+            NodeSettings(self.spec, self.change, role)
+        ]
+        return [item for one in settings for item in one.overrides()]
+
+    def named(self, part: str) -> str:
         """What the engine calls one of this pool's nodes, volumes or networks."""
         return f"chaos-{self.tag}-{part}"
 
     def _network(self, name: str) -> str:
-        return f"chaos-{self.tag}" if name == POOL_NETWORK else self._named(name)
+        return f"chaos-{self.tag}" if name == POOL_NETWORK else self.named(name)
 
     def address_of(self, node: Node, *, seen_from: Node) -> str:
         ours, theirs = self.topology[node.name].networks, self.topology[seen_from.name].networks
@@ -116,10 +139,10 @@ class DockerPool(Pool):
         return {}
 
     def _mount(self, volume: Volume) -> Mount:
-        return Mount(volume.folder, self._named(volume.name), no_copy=True)
+        return Mount(volume.folder, self.named(volume.name), no_copy=True)
 
     def _files(self, node: Node, image: Image) -> dict[str, bytes]:
-        settings = self._settings[node.roles[0]]
+        settings = self._settings(node)
         accounts = list(enumerate([OWNER, *settings.run_accounts], _FIRST_UID))
         # The site's user is a second name of ours, and comes first so that it is the one that HTCondor sees.
         logins = dict.fromkeys([(_FIRST_UID, self._owner), *accounts])
@@ -130,23 +153,40 @@ class DockerPool(Pool):
             ),
             f"{OWN_FOLDER}/group": "".join(f"{name}:x:{n}:\n" for n, name in accounts),
             f"{OWN_FOLDER}/folders": "".join(
-                f"{path}\n" for path in (*FOLDERS.values(), *self._change.folders)
+                f"{path}\n" for path in (*FOLDERS.values(), *self.change.folders)
             ),
             f"{OWN_FOLDER}/boot.sh": (FILES / "boot.sh").read_text(),
+            f"{OWN_FOLDER}/equipment.sh": "".join(f"{one.boot(node)}\n" for one in self.equipment),
         }
         files = {path: text.encode() for path, text in texts.items()}
+        files |= {path: data for one in self.equipment for path, data in one.files(node).items()}
+        preloaded = [name for one in self.equipment for name in one.libraries(node)]
         return (
             dict(image.files)
             | files
             | image.clock_files(self.clock.epoch, self.clock.rate)
+            | image.preloading(preloaded + ["clock"] * (self.clock.rate > 1))
             | {_KEY_FILE: self._key}
         )
 
     def start_node(self, node: Node, image: Image) -> None:
         """Make the node's container and boot it, without HTCondor. Its volumes are made or found again."""
-        client, container = engine(), self._named(node.name)
+        client, container = engine(), self.named(node.name)
         place = self.topology[node.name]
         first, *more = place.networks
+        for one in self.equipment:
+            image = one.image(node, image)
+        plain = {
+            "network_mode": self._network(first),
+            "port_bindings": self._ports(node),
+            "cap_add": ["NET_ADMIN"],
+            "sysctls": keepalive(self.spec.timers, self.clock.rate),
+            "mounts": [self._mount(volume) for volume in place.volumes],
+            "extra_hosts": self._host_names(node),
+            "ulimits": machine.limits(),
+            "log_config": LogConfig(type="json-file"),
+        }
+        rights = equipment.added_up([plain, *(one.host_config(node) for one in self.equipment)])
         client.create_container(
             image.name,
             name=container,
@@ -154,20 +194,11 @@ class DockerPool(Pool):
             entrypoint=["/bin/sh", f"{OWN_FOLDER}/boot.sh"],
             user="root",
             environment={"TZ": "UTC"},
-            labels=self._labels | {labels.NODE: node.name},
+            labels=self.labels | {labels.NODE: node.name},
             use_config_proxy=False,
             ports=list(self._ports(node)),
             healthcheck={"test": ["NONE"]},
-            host_config=client.create_host_config(
-                network_mode=self._network(first),
-                port_bindings=self._ports(node),
-                cap_add=["NET_ADMIN"],
-                sysctls=keepalive(self._spec.timers, self.clock.rate),
-                mounts=[self._mount(volume) for volume in place.volumes],
-                extra_hosts=self._host_names(node),
-                ulimits=machine.limits(),
-                log_config=LogConfig(type="json-file"),
-            ),
+            host_config=client.create_host_config(**rights),
             networking_config=client.create_networking_config(
                 {self._network(first): client.create_endpoint_config(ipv4_address=node.address)}
             ),
@@ -179,10 +210,20 @@ class DockerPool(Pool):
         client.start(container)
         forming.await_file(node, f"{OWN_FOLDER}/booted", "the end of its boot script")
         if self._hosting:
-            spec = self._replaced_with.get(node.name, self._spec)
-            site = self._hosting.site if spec is self._spec else site_of(spec)
+            spec = self._replaced_with.get(node.name, self.spec)
+            site = self._hosting.site if spec is self.spec else site_of(spec)
             user = (self._owner, HOME)
-            self._hosting.settle(node, site, spec, network=str(ADDRESSES), key=self._key, user=user)
+            self._hosting.settle(
+                node,
+                site,
+                spec,
+                network=str(ADDRESSES),
+                key=self._key,
+                user=user,
+                features=self._features(node),
+            )
+        for one in self.equipment:
+            one.booted(node)
         node.facts = node.host.facts()
 
     def discard_node(self, node: Node, spec: PoolSpec) -> None:
@@ -191,8 +232,7 @@ class DockerPool(Pool):
         node.host.close()
         if node is self.submit_node:
             self.access_point.host.close()
-        labels.remove_container(self._named(node.name))
-        self._settings[node.roles[0]] = NodeSettings(spec, self._change, node.roles[0])
+        labels.remove_container(self.named(node.name))
         self._replaced_with[node.name] = spec
 
     def replace(self, node: Node, release: Release) -> str | None:
@@ -201,7 +241,7 @@ class DockerPool(Pool):
     def _make_volume(self, volume: Volume) -> None:
         """Podman would make it for a mount too, but without its labels and options."""
         options = machine.small_disk(volume.megabytes) if volume.megabytes else None
-        engine().create_volume(self._named(volume.name), driver_opts=options, labels=self._labels)
+        engine().create_volume(self.named(volume.name), driver_opts=options, labels=self.labels)
 
     def _make_volumes(self) -> None:
         """A tmpfs volume is emptied when its last container dies, so one more container mounts them all."""
@@ -212,10 +252,10 @@ class DockerPool(Pool):
             mounts = [self._mount(replace(volume, folder=f"/mnt/{name}")) for name, volume in small.items()]
             client = engine()
             holder = client.create_container(
-                self._image.name,
-                name=self._named("disks"),
+                self.image.name,
+                name=self.named("disks"),
                 entrypoint=["sleep", "infinity"],
-                labels=self._labels,
+                labels=self.labels,
                 host_config=client.create_host_config(
                     network_mode="none", mounts=mounts, ulimits=machine.limits()
                 ),
@@ -225,7 +265,7 @@ class DockerPool(Pool):
     def _make_networks(self) -> None:
         for network in dict.fromkeys(name for place in self.topology for name in place.networks):
             subnet = create_network(
-                self._network(network), self._labels, internal=self._internal, sealed=bool(self._hosting)
+                self._network(network), self.labels, internal=self._internal, sealed=bool(self._hosting)
             )
             for index, node in enumerate(self.nodes):
                 self._addresses[node.name, network] = str(subnet[10 + index])
@@ -236,7 +276,7 @@ class DockerPool(Pool):
         manager = self.with_role(Role.MANAGER)[0]
 
         def start(node: Node) -> None:
-            self.start_node(node, self._image)
+            self.start_node(node, self.image)
             if node is manager:
                 node.host.perform(node.host.start_condor())
             elif node is self.submit_node:
@@ -245,6 +285,8 @@ class DockerPool(Pool):
         self.clock.epoch = int(time.time())
         try:
             self._make_networks()
+            for one in self.equipment:
+                one.prepare()
             self._make_volumes()
             each(start, self.nodes)
         except ENGINE_ERRORS as error:
@@ -260,4 +302,4 @@ class DockerPool(Pool):
 
     def teardown(self) -> list[str]:
         self.disconnect()
-        return labels.remove(self.tag)
+        return equipment.remove(self.tag)

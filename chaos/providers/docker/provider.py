@@ -14,7 +14,7 @@ from chaos.pool.provider import KeptPool, Line, Progress, Provider
 from chaos.pool.release import Release
 from chaos.pool.settings import OWNER, NodeSettings
 from chaos.pool.standing import LINUX_MODULES, STANDING_TAG, StandingPool
-from chaos.providers.docker import labels, machine
+from chaos.providers.docker import equipment, labels, machine
 from chaos.providers.docker.checkup import check_engine
 from chaos.providers.docker.image import Image, node_image
 from chaos.providers.docker.layout import HOME, role_of
@@ -126,7 +126,7 @@ class DockerProvider(Provider):
     def down(cls, tag: str, progress: Progress) -> list[str]:
         for found in (found for found in _labelled() if found.tag == tag):
             progress(f"Removing {tag} ({found.pool}).")
-        return labels.remove(tag)
+        return equipment.remove(tag)
 
     @classmethod
     def heal(cls, progress: Progress) -> list[str]:
@@ -134,9 +134,12 @@ class DockerProvider(Provider):
         for pool in _labelled():
             if pool.abandoned:
                 progress(f"Removing {pool.tag}, whose harness is gone.")
-                left += labels.remove(pool.tag)
+                left += equipment.remove(pool.tag)
             else:
                 progress(
                     f"Sparing {pool.tag}: {'it was kept' if pool.kept else 'its harness may be running'}."
                 )
+        for tag in sorted({tag for kind in equipment.kinds() for tag in kind.abandoned()}):
+            progress(f"Removing what {tag} left on this machine.")
+            left += equipment.remove(tag)
         return left

@@ -13,6 +13,7 @@ fi
 # With no route, a site's script that calls home fails at once instead of waiting.
 [ ! -e $own/sealed ] || ip route del default 2>/dev/null
 install -d -m 755 -o condor -g condor /var/run/condor /var/lock/condor
+. $own/equipment.sh
 
 stop() {
     for process in /proc/[0-9]*; do

@@ -15,14 +15,7 @@ install_packages passwd
 # A spool must keep its owner when a node moves from one image to another.
 groupadd --system --gid 964 condor
 useradd --system --uid 964 --gid condor --home-dir /var/lib/condor --shell /usr/sbin/nologin condor
-install_packages condor python3 procps nftables iproute2 "$@"
-
-install_packages --mark-auto gcc libc6-dev
-# -nostdlib leaves the symbols unversioned, so the library also loads under an older glibc.
-gcc -O2 -Wall -shared -fPIC -nostdlib -fno-stack-protector -U_FORTIFY_SOURCE \
-    -Wl,--no-as-needed,-Bsymbolic -l:libdl.so.2 -o /usr/local/lib/libchaosclock.so "$here/clock.c"
-apt-get autoremove --yes --quiet --purge -o APT::AutoRemove::SuggestsImportant=false \
-    -o APT::AutoRemove::RecommendsImportant=false
+install_packages condor python3 procps nftables iproute2 mount fuse3 "$@"
 apt-get clean
 
 # Packages generate keys as they install. Every pool makes its own.
