@@ -267,6 +267,13 @@ DAEMON_DOWN = _error("daemons/daemon_down", "A daemon that ran before the faults
                      "MasterLog says whether it was started, and its own log why it ended.")
 DAEMON_DUPLICATED = _error("daemons/daemon_duplicated", "A daemon runs twice, or without its master.",
                            "End the one that has no master. Two daemons share one log and one address.")
+TWO_ACTIVE = _error("daemons/two_active", "Two negotiators, or two schedds on one spool, ran for longer than a handover takes.",
+                    "Stop one of them at once. HADLog, or each MasterLog's lines about the lock, say why both started.")
+NONE_ACTIVE = _error("daemons/none_active", "No node took a negotiator or a schedd over in the time that a handover takes.",
+                     "Read MasterLog on the standby node, and HADLog if it is a central manager.")
+PRIORITY_LOST = _error("daemons/priority_lost", "A negotiator that took over didn't know a user's priority.",
+                       "Check HAD_USE_REPLICATION and STATE_FILE, and read ReplicationLog on both managers.")
+DUTY_UNSEEN = _doubt("daemons/duty_unseen", "The nodes that share a negotiator or a schedd weren't watched throughout.")
 UNEXPLAINED_START = _error("daemons/unexplained_start", "A daemon or a node started anew, and nothing explains it.",
                            "Its own log and MasterLog end where it went down. Look for a reboot, or a tool that "
                            "restarts it.")

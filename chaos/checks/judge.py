@@ -13,6 +13,7 @@ from chaos.checks.guarantees import (
     daemon_logs,
     daemons,
     dag,
+    duties,
     events,
     gpus,
     harness,
@@ -38,6 +39,7 @@ CLEANUP_CHECKS: tuple[Check, ...] = (
     gpus.released,
     scratch.check,
     daemons.all_back,
+    duties.one_at_the_end,
     promises.clean_folders,
 )
 """They read only the snapshots, and HTCondor is given time to satisfy them."""
@@ -51,6 +53,7 @@ RECORD_CHECKS: tuple[Check, ...] = (
     daemon_logs.check,
     daemons.starts,
     daemons.closing_canary,
+    duties.check,
     profiles.history,
     accounting.check,
     replacements.check,

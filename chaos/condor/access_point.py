@@ -63,15 +63,43 @@ def _refusal(who: str, file: str, words: bytes) -> PoolError:
 
 
 class AccessPoint:
-    def __init__(self, transport: StreamingTransport, owner: str, tag: str) -> None:
+    def __init__(
+        self,
+        transport: StreamingTransport,
+        owner: str,
+        tag: str,
+        *,
+        spares: Sequence[StreamingTransport] = (),
+        flocks_to: Sequence[str] = (),
+    ) -> None:
+        """`spares` are the nodes that may take its schedd over, and `flocks_to` other pools' managers."""
         # An agent of its own, because a query to a frozen schedd blocks every thread of its process.
-        self.host = LinuxHost(transport, user=owner, modules=_MODULES)
+        self.hosts = {one.name: LinuxHost(one, user=owner, modules=_MODULES) for one in (transport, *spares)}
+        self.name = self._node = transport.name
+        self.flocks_to = list(flocks_to)
         self.owner = owner
         self._numbers: dict[str, float | None] = {}
         self.ours = (
             f"Owner =?= {quote(owner)} && "
             f"(ChaosTag =?= {quote(tag)} || JobBatchName =?= {quote(batch_name(tag))})"
         )
+
+    @property
+    def host(self) -> LinuxHost:
+        """On the node that runs the schedd now."""
+        return self.hosts[self._node]
+
+    def move_to(self, node: str) -> None:
+        self._node = node
+
+    @property
+    def members(self) -> Sequence["AccessPoint"]:
+        """One for each schedd that it speaks for."""
+        return (self,)
+
+    def holding(self, jobs: Sequence[str]) -> Sequence["AccessPoint"]:
+        """The members that may have these jobs."""
+        return self.members
 
     def queue(self, constraint: str | None = None) -> tuple[Ad, ...]:
         return self._jobs("queue", constraint or self.ours, _JOB)
@@ -81,17 +109,20 @@ class AccessPoint:
 
     def _jobs(self, source: str, constraint: str, attributes: Sequence[str]) -> tuple[Ad, ...]:
         ads = self.host.ask(source, constraint=constraint, attributes=attributes)
-        return tuple({**_redacted(ad), SCHEDD: self.host.name} for ad in ads)
+        return tuple({**_redacted(ad), SCHEDD: self.name} for ad in ads)
 
     def slots(self, machines: Sequence[str], *, direct: bool = False) -> tuple[Ad, ...]:
         """`direct` asks each startd that the collector lists, since the collector's ads may be stale."""
         constraint = f"member(Machine, {{{', '.join(map(quote, machines))}}})"
-        return tuple(self.host.ask("slots", constraint=constraint, attributes=_SLOT, direct=direct))
+        query = {"constraint": constraint, "attributes": _SLOT, "direct": direct, "flocks_to": self.flocks_to}
+        return tuple(self.host.ask("slots", **query))
 
     def matches(self, job: str, machines: Sequence[str]) -> tuple[Ad, ...]:
         """For each slot: `Machine`, `Start` as written, whether it `Takes` the job and `Suits` it."""
         slots = f"member(Machine, {{{', '.join(map(quote, machines))}}})"
-        return tuple(self.host.ask("matches", job=self.among([job]), constraint=slots))
+        return tuple(
+            self.host.ask("matches", job=self.among([job]), constraint=slots, flocks_to=self.flocks_to)
+        )
 
     def number(self, expression: str) -> float | None:
         """The value of a ClassAd expression, if it is a number. Asked once, since the node may go down."""

@@ -65,6 +65,10 @@ class AccessPoints(AccessPoint):
         for member in self.holding(jobs):
             member.resume(jobs)
 
+    def fetch(self, jobs: Sequence[str]) -> None:
+        for member in self.holding(jobs):
+            member.fetch(jobs)
+
     def let_go(self, jobs: Sequence[str]) -> None:
         for member in self.holding(jobs):
             member.let_go(jobs)

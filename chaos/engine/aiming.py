@@ -8,6 +8,7 @@ from chaos.engine.work import Work
 from chaos.faults.base import Fault, Target
 from chaos.model.case import Role
 from chaos.model.errors import PoolError, Unsupported
+from chaos.model.job_id import SCHEDD
 from chaos.pool.live import Node, Pool
 from chaos.scenario.situation import Situation
 
@@ -17,6 +18,9 @@ def eligible(pool: Pool, fault: Fault) -> list[str]:
     selector, names = fault.selector, []
     reason = Unsupported(f"the pool has no node for {fault}")
     for node in pool.nodes:
+        takes_turns = pool.topology.group_of(node.name)[1:]
+        if selector.standby and not takes_turns:
+            continue
         if selector.role in (None, *node.roles) and selector.name in (None, node.name):
             try:
                 fault.for_node(node).require(node)
@@ -52,15 +56,23 @@ class Aiming:
     def _aim_at(self, node: Node, step: int, fault: Fault, situation: Situation) -> Target | None:
         if Role.EXECUTE in node.roles and Role.SUBMIT not in node.roles:
             victims = self._work.on_node(node.name, situation, any_state=fault.selector.claimed)
+        elif Role.SUBMIT in node.roles:
+            schedd = situation.topology.primary_of(node.name)
+            victims = [] if situation.stands_by(node.name) else self._work.live(situation, schedd)
         else:
             victims = self._work.live(situation)
         # A fault aimed at an idle node on purpose still needs work to be going on elsewhere.
-        elsewhere = fault.selector.busy is False and self._work.live(situation)
+        selector, submits = fault.selector, Role.SUBMIT in node.roles
+        idle = selector.busy is False or (submits and (selector.standby or selector.name or selector.step))
+        elsewhere = idle and self._work.live(situation)
         # Between its nodes' jobs, a DAGMan and its scripts are all the work that there is.
-        if not (victims or elsewhere or (Role.SUBMIT in node.roles and situation.dagmans)):
+        own = situation.topology.primary_of(node.name)
+        if not (
+            victims or elsewhere or (submits and any(ad.get(SCHEDD, own) == own for ad in situation.dagmans))
+        ):
             return None
         name = f"chaos_{self._pool.tag}_{step}"
-        target = Target(self._pool, node, name, victims, self._situation, self._work.job_logs)
+        target = Target(self._pool, node, name, victims, self._situation, self._work.job_logs_on(node.name))
         try:
             if not (fault.selector.claimed or self._work.profiles_marked(node, victims)):
                 return None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from chaos.checks.rules.proofs import shown
 from chaos.engine.observer import Observer
-from chaos.engine.submitting import submit
+from chaos.engine.submitting import Submitted, submit
 from chaos.logs.obstacles import Stage
 from chaos.model.case import Canary
 from chaos.model.errors import PoolError
@@ -25,13 +25,28 @@ _RUNNING_WALL_SECONDS = 30
 def run_canary(
     pool: Pool, observer: Observer, name: str, seconds: float, machines: Sequence[str] = ()
 ) -> Canary:
+    """From each access point at once."""
     # Other people's trouble is in a shared pool's logs too.
     since = pool.clock.now() if pool.shared else None
-    try:
-        canary = submit(pool, CanaryJob(machines), name)
-    except PoolError as error:
-        return Canary(False, str(error))
-    observer.follow(canary.job_logs[0])
+    canaries = []
+    for number, via in enumerate(pool.access_point.members):
+        try:
+            canaries.append(submit(pool, CanaryJob(machines), f"{name}-{via.name}" if number else name, via))
+        except PoolError as error:
+            return Canary(False, str(error))
+        observer.follow(canaries[-1].job_logs[0], schedd=via.name)
+    for canary in canaries:
+        if not (outcome := _outcome(pool, observer, canary, seconds, since)).finished:
+            return (
+                Canary(False, f"from {canary.record.schedd}, {outcome.detail}") if canaries[1:] else outcome
+            )
+    return Canary(True)
+
+
+def _outcome(
+    pool: Pool, observer: Observer, canary: Submitted, seconds: float, since: float | None
+) -> Canary:
+    host = pool.access_point_on(canary.record.schedd).host
     cluster = canary.record.cluster
     jobs = [f"{cluster}.{proc}" for proc in range(canary.record.procs)]
     began, allowed = time.monotonic(), max(_LEAST_WALL_SECONDS, pool.clock.wall(seconds))
@@ -46,10 +61,8 @@ def run_canary(
             return Canary(False, _why_not(pool, cluster, since))
         observer.await_news()
     for task, token in canary.record.tasks.items():
-        if token.encode() not in (pool.access_point.host.read(f"{canary.folder}/{task}.out") or b""):
-            said = shown(
-                b" ".join((pool.access_point.host.read(f"{canary.folder}/{task}.err") or b"").split())
-            )
+        if token.encode() not in (host.read(f"{canary.folder}/{task}.out") or b""):
+            said = shown(b" ".join((host.read(f"{canary.folder}/{task}.err") or b"").split()))
             causes = quoted_causes(pool.nodes, Stage.STARTING, since)
             return Canary(False, f"the canary ended without its token. {said}".strip() + causes)
     return Canary(True)

@@ -120,7 +120,7 @@ def collect_job_files(
     pool: Pool, submitted: Submitted, folder: Path, known: Collection[str] = ()
 ) -> list[Path]:
     """Event logs and DAGMan's files whole, and the ends of outputs. A user's own input may hold secrets."""
-    ours, host, spans = bool(submitted.record.tasks), pool.access_point.host, []
+    ours, host, spans = bool(submitted.record.tasks), pool.access_point_on(submitted.record.schedd).host, []
     files = host.list_files(submitted.folder)
     whole = _whole(host, submitted, files)
     promised = {posixpath.normpath(name) for name in submitted.record.outputs}

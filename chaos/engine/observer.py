@@ -4,15 +4,18 @@ import contextlib
 import posixpath
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
+from chaos.engine.duties import Duties
 from chaos.logs.events import EventFeed
 from chaos.logs.job_life import STATE_EVENTS, JobLife
-from chaos.model.case import Ending, FaultRecord, NodeRecord
+from chaos.model.case import Ending, FaultRecord, NodeRecord, Role
 from chaos.model.errors import PoolError
 from chaos.model.events import Event
+from chaos.model.job_id import SCHEDD
 from chaos.model.snapshot import Ad
-from chaos.pool.live import Pool
+from chaos.pool.live import Node, Pool
 from chaos.scenario.situation import Situation, Trace
 
 _TICK = 0.05
@@ -36,7 +39,12 @@ class Observer:
         self.gate_open = False
         self.deadline = float("inf")
         self.progress = pool.clock.now()
+        self.duties = Duties(pool)
+        self.submitted_to: Sequence[str] = ()
         self._pool, self._interrupt = pool, interrupt
+        self._topology = pool.topology
+        self._schedds: dict[str, str] = {}
+        """Of each log."""
         self._nodes: list[NodeRecord] = []
         self._alive_interval = self._lease = 0.0
         self._feeds: dict[str, EventFeed] = {}
@@ -47,23 +55,28 @@ class Observer:
         self._answer: tuple[float, Sequence[Ad] | None, Sequence[Ad] | None] = (0, None, None)
         self._news, self._stale, self._closed = threading.Event(), threading.Event(), threading.Event()
         self._reading = threading.Lock()
-        self._threads = [threading.Thread(target=work, daemon=True) for work in (self._tail, self._poll)]
+        works: list[Callable[[], None]] = [partial(self._tail, one) for one in pool.with_role(Role.SUBMIT)]
+        works.append(self._poll)
+        self._threads = [threading.Thread(target=work, daemon=True) for work in works]
 
     def start(self) -> None:
         self._nodes = [node.record() for node in self._pool.nodes]
         self._alive_interval, self._lease = self._pool.timers.alive_interval, self._pool.timers.lease
+        self.duties.start()
         for thread in self._threads:
             thread.start()
 
     def close(self) -> None:
         self._closed.set()
+        self.duties.close()
         self._stale.set()
 
-    def follow(self, event_log: str, *copies: str) -> None:
+    def follow(self, event_log: str, *copies: str, schedd: str = "") -> None:
         """`copies` get the same jobs' events, and so are left alone."""
         with self._reading:
             self._known.update(map(posixpath.normpath, (event_log, *copies)))
             self._feeds[event_log] = EventFeed()
+            self._schedds[event_log] = schedd or self._pool.access_point.name
             self._sizes = self._sizes | {event_log: 0}
         self.note_progress()
 
@@ -85,6 +98,9 @@ class Observer:
             self.gate_open,
             self._alive_interval,
             self._lease,
+            topology=self._topology,
+            on_duty=self.duties.on_duty,
+            submitted_to=self.submitted_to,
         )
 
     def check_time(self) -> None:
@@ -99,14 +115,19 @@ class Observer:
         self._news.wait(max(_TICK, self._pool.clock.wall(0.25)))
         self._news.clear()
 
-    def _tail(self) -> None:
-        host, step = self._pool.submit_node.host, max(0.1, 0.02 * self._pool.clock.rate)
+    def _tail(self, node: Node) -> None:
+        """Nodes that share a schedd see the same logs, so whichever of them is up reads on."""
+        schedd = self._topology.primary_of(node.name)
+        host, step = node.host, max(0.1, 0.02 * self._pool.clock.rate)
         while not self._closed.is_set():
             try:
                 # Short, so that a log that is added meanwhile is soon watched too.
-                for path in host.ask("await_growth", sizes=self._sizes, seconds=0.25, step=step):
-                    data = host.read(path, self._sizes[path]) or b""
+                sizes = {path: size for path, size in self._sizes.items() if self._schedds[path] == schedd}
+                for path in host.ask("await_growth", sizes=sizes, seconds=0.25, step=step):
+                    data = host.read(path, sizes[path]) or b""
                     with self._reading:
+                        if self._sizes[path] != sizes[path]:
+                            continue
                         self._sizes = self._sizes | {path: self._sizes[path] + len(data)}
                         self._take(self._feeds[path].feed(data))
             except PoolError:
@@ -126,9 +147,12 @@ class Observer:
     def _follow_inner_dags(self, queue: Sequence[Ad]) -> None:
         """The nodes of a sub-DAG log where its own DAGMan tells them to."""
         dagmans = {ad["ClusterId"] for ad in queue if "DAGManJobId" in ad}
-        logs = (ad.get("DAGManNodesLog") for ad in queue if ad.get("DAGManJobId") in dagmans)
-        for log in {posixpath.normpath(log) for log in logs if isinstance(log, str)} - self._known:
-            self.follow(log)
+        for ad in (ad for ad in queue if ad.get("DAGManJobId") in dagmans):
+            if (
+                isinstance(log := ad.get("DAGManNodesLog"), str)
+                and posixpath.normpath(log) not in self._known
+            ):
+                self.follow(posixpath.normpath(log), schedd=ad[SCHEDD])
 
     def _poll(self) -> None:
         pool = self._pool

@@ -131,6 +131,8 @@ class Session:
         if not canary.finished:
             each(forming.raise_if_dying, [] if pool.shared else pool.nodes)
             raise CanaryFailed
+        with recorder.phase("form"):
+            self.observer.duties.await_replication()
         recorder.note("ready", f"HTCondor {', '.join(self._versions())} ran the canary")
         self.observer.deadline = time.monotonic() + (timeout or float("inf"))
         with recorder.phase("baseline"):
@@ -295,9 +297,11 @@ class Session:
                 stored.save(folder / JOB_HISTORY_FILE, self._history)
         if recorder.record.started:
             since = self._before.time if self._before else 0
+            recorder.update(turns=self.observer.duties.turns, marked=self.observer.duties.marked)
             recorder.update(ended=pool.clock.now(), lag=worst_lag(pool, since, recorder.record.faults))
         files: list[Path] = []
         attempts, problems = [], []
+        only = "" if pool.topology.schedds[1:] else pool.topology.schedds[0]
 
         def gather(node: Node) -> None:
             try:
@@ -307,9 +311,10 @@ class Session:
                     )
                 )
                 if self._before and Role.EXECUTE in node.roles:
-                    attempts.extend(collecting.collect_attempts(node, pool.tag, pool.submit_node.name))
-                for submitted in self.work.submitted if node is pool.submit_node else ():
-                    files.extend(collecting.collect_job_files(pool, submitted, folder, recorder.secrets))
+                    attempts.extend(collecting.collect_attempts(node, pool.tag, only))
+                for one in self.work.submitted:
+                    if pool.access_point_on(one.record.schedd).host.name == node.name:
+                        files.extend(collecting.collect_job_files(pool, one, folder, recorder.secrets))
             except PoolError as error:
                 problems.append(f"The evidence of {node.name} couldn't be collected: {error}")
 

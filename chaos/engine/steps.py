@@ -13,6 +13,7 @@ from chaos.engine.observer import Observer
 from chaos.engine.recorder import Recorder
 from chaos.engine.work import Work
 from chaos.faults.base import Fault, Target
+from chaos.faults.handover import handovers
 from chaos.hosts.base import POWER_ON, Undo
 from chaos.model import stored
 from chaos.model.case import FaultRecord
@@ -312,7 +313,7 @@ class Steps:
 
 
 def _tickets(fault: Fault, target: Target) -> tuple[Excuse, ...]:
-    tickets = (*fault.excuses(target), *fault.restarts(target))
+    tickets = (*fault.excuses(target), *fault.restarts(target), *handovers(fault, target))
     if not all(isinstance(ticket, Excuse) for ticket in tickets):
         raise TypeError(f"the excuses and restarts of {fault.kind} should be made with target.excuse()")
     return tickets

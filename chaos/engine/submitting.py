@@ -3,6 +3,7 @@
 import posixpath
 from dataclasses import dataclass, replace
 
+from chaos.condor.access_point import AccessPoint
 from chaos.hosts.base import Host
 from chaos.model.case import DagRecord, Submission
 from chaos.model.errors import Unsupported
@@ -30,23 +31,42 @@ class Submitted:
         return [f"{self.folder}/{name}" for name in names if name]
 
 
+def access_point_for(pool: Pool, workload: Workload, turn: int = 0) -> AccessPoint:
+    """Only the first has a dedicated scheduler, which a user's own files may need too."""
+    members = pool.access_point.members
+    able = members[:1] if workload.form == "parallel" else members
+    if not workload.access_point:
+        return able[turn % len(able)] if isinstance(workload, GatedWorkload) else able[0]
+    for member in (member for member in able if member.name == workload.access_point):
+        return member
+    names = " or ".join(member.name for member in able)
+    raise Unsupported(
+        f"{workload} names the access point {workload.access_point}, but only {names} can take it"
+    )
+
+
 def nodes_for(pool: Pool, workload: Workload) -> list[Node]:
     """The execute nodes that it runs on, which are all of one system. The pool needn't be up."""
+    barred = {place.name for place in pool.topology if place.flocked and workload.form == "parallel"}
     for system in workload.systems:
-        if nodes := [node for node in pool.job_nodes if node.host.os == system]:
+        if nodes := [node for node in pool.job_nodes if node.host.os == system and node.name not in barred]:
             return nodes
     systems = " or ".join(system.capitalize() for system in workload.systems)
     raise Unsupported(f"{workload} needs a {systems} execute node, and the pool has none")
 
 
-def _site(pool: Pool, workload: Workload, folder: str) -> Site:
+def _site(pool: Pool, workload: Workload, folder: str, access_point: AccessPoint) -> Site:
     def of(nodes: list[Node]) -> Site:
         host, machines = nodes[0].host, [node.machine for node in nodes]
         return Site(pool.tag, folder, host.path(host.state_root, pool.tag), machines, host.os)
 
     chosen = nodes_for(pool, workload)
     others = [node for node in pool.job_nodes if node not in chosen]
-    return replace(of(chosen), others=[of(others)] if others else [], access_point=pool.submit_node.machine)
+    return replace(
+        of(chosen),
+        others=[of(others)] if others else [],
+        access_point=pool.node(access_point.host.name).machine,
+    )
 
 
 def _copy(host: Host, bundle: Bundle, folder: str) -> None:
@@ -64,9 +84,9 @@ def _for_the_site(pool: Pool, workload: Workload) -> Workload:
     return workload.with_commands(pool.submit_commands) if isinstance(workload, GatedWorkload) else workload
 
 
-def submit(pool: Pool, workload: Workload, name: str) -> Submitted:
-    access_point, folder = pool.access_point, f"{pool.work_folder}/{name}"
-    bundle = _for_the_site(pool, workload).bundle(_site(pool, workload, folder))
+def submit(pool: Pool, workload: Workload, name: str, via: AccessPoint | None = None) -> Submitted:
+    access_point, folder = via or access_point_for(pool, workload), f"{pool.work_folder}/{name}"
+    bundle = _for_the_site(pool, workload).bundle(_site(pool, workload, folder, access_point))
     _copy(access_point.host, bundle, folder)
     start = posixpath.dirname(bundle.main) if bundle.start is None else bundle.start
     place, file = posixpath.normpath(f"{folder}/{start}"), posixpath.relpath(bundle.main, start or ".")
@@ -98,7 +118,7 @@ def submit(pool: Pool, workload: Workload, name: str) -> Submitted:
         sum(jobs for _, jobs in clusters),
         dag,
         bundle.tasks,
-        schedd=pool.submit_node.name,
+        schedd=access_point.name,
         clusters=clusters,
         outputs=bundle.outputs,
         checkpoints=bundle.checkpoints,

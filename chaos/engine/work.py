@@ -8,12 +8,12 @@ from typing import Any
 from chaos.condor.access_point import AgainstTheRules
 from chaos.engine.observer import Observer
 from chaos.engine.recorder import Recorder
-from chaos.engine.submitting import Submitted, nodes_for, submit
+from chaos.engine.submitting import Submitted, access_point_for, nodes_for, submit
 from chaos.model.case import Ending, Role
 from chaos.model.errors import PoolError, Unsupported
 from chaos.model.events import Code
 from chaos.model.excuses import Effect
-from chaos.model.job_id import cluster_of
+from chaos.model.job_id import SCHEDD, cluster_of
 from chaos.model.snapshot import Ad, JobStatus, job_id
 from chaos.model.traits import Trait
 from chaos.pool.live import Node, Pool, each
@@ -43,6 +43,11 @@ class Work:
     def job_logs(self) -> list[str]:
         return [log for submitted in self.submitted for log in submitted.job_logs]
 
+    def job_logs_on(self, node: str) -> list[str]:
+        """Those of its schedd. For a node that isn't an access point, of the first."""
+        schedd = self._pool.access_point_on(node).name
+        return [log for one in self.submitted if one.record.schedd == schedd for log in one.job_logs]
+
     def _free_slots(self, workload: Workload) -> int:
         """How many of its jobs fit at the baseline, counting the slot that the canary was just leaving."""
         pool = self._pool
@@ -70,8 +75,9 @@ class Work:
             raise Unsupported(f"{workload} needs {workload.slots_needed} slots, and the pool has {free} free")
         taken = [one.record.name for one in self.submitted]
         name = workload.kind if workload.kind not in taken else f"{workload.kind}-{len(taken) + 1}"
+        via = access_point_for(self._pool, workload, len(self.submitted))
         try:
-            submitted = submit(self._pool, workload, name)
+            submitted = submit(self._pool, workload, name, via)
         except AgainstTheRules as refusal:
             if not isinstance(workload, GatedWorkload):
                 raise
@@ -82,17 +88,20 @@ class Work:
             raise Unsupported(f"the site names no DedicatedScheduler, without which {workload} can't run")
         self.submitted.append(submitted)
         self._submitted_at = self._pool.clock.now()
-        self._observer.follow(*submitted.job_logs)
+        self._observer.follow(*submitted.job_logs, schedd=via.name)
+        self._observer.submitted_to = tuple(one.record.schedd for one in self.submitted)
         spare = free - sum(one.workload.slots_needed - 1 for one in self.submitted)
         self._observer.width = max(1, min(spare, sum(one.workload.width for one in self.submitted)))
         self._recorder.update(submissions=tuple(one.record for one in self.submitted))
         self._recorder.note("submit", f"{workload} is cluster {submitted.record.cluster}")
 
-    def live(self, situation: Situation) -> list[str]:
-        """The jobs that run, or else those that wait."""
-        return [
-            job_id(ad) for ad in situation.running or situation.jobs if not situation.trace(job_id(ad)).ended
-        ]
+    def live(self, situation: Situation, schedd: str | None = None) -> list[str]:
+        """The jobs that run, or else those that wait: of all schedds, or of this one."""
+        running, queued = (
+            [job_id(ad) for ad in ads if schedd in (None, ad.get(SCHEDD, schedd))]
+            for ads in (situation.running, situation.jobs)
+        )
+        return [job for job in running or queued if not situation.trace(job).ended]
 
     def on_node(self, node: str, situation: Situation, *, any_state: bool = False) -> list[str]:
         jobs = situation.placed_on(node) if any_state else situation.running_on(node)
@@ -198,7 +207,8 @@ class Work:
         situation = self._observer.situation()
         running = any(ad["JobStatus"] == JobStatus.RUNNING for ad in situation.jobs)
         with contextlib.suppress(PoolError):
-            processes = self._pool.submit_node.host.processes()
+            names = {self._pool.access_point_on(one.record.schedd).host.name for one in self.submitted}
+            processes = [process for name in names for process in self._pool.node(name).host.processes()]
             dagmans = {process.pid for process in processes if process.name == "condor_dagman"}
             served = any(process.name in ("condor_shadow", "condor_starter") for process in processes)
             schedds = {process.pid for process in processes if process.name == "condor_schedd"}

@@ -109,7 +109,12 @@ class DaemonFault(Fault):
         return [Undo(target.node.name, target.node.host.start_condor())] if self.daemon == "master" else []
 
     def recovered(self, target: Target) -> bool:
-        return self.daemon in _OF_ONE_JOB or bool(target.node.daemons(self.daemon))
+        if self.daemon in _OF_ONE_JOB or target.node.daemons(self.daemon):
+            return True
+        name = target.node.name
+        if not (target.pool.topology.shares(name, self.daemon) and target.situation().stands_by(name)):
+            return False
+        return self.daemon != "negotiator" or bool(target.node.daemons("had"))
 
     def excuses(self, target: Target) -> Iterable[Excuse]:
         ends_jobs = ("shadow", "startd", "starter", *(("master",) if target.node.execute_folders else ()))

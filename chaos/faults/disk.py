@@ -117,7 +117,7 @@ class UnwritableLog(Fault):
 
     def confirm(self, target: Target) -> str | None:
         writable = (
-            target.pool.access_point.tool(["test", "-w", path]).status == 0
+            target.pool.access_point_on(target.node.name).tool(["test", "-w", path]).status == 0
             for path in target.aimed(_Logs).modes
         )
         return None if any(writable) else "the jobs' owner can't write their event log"

@@ -68,11 +68,11 @@ class _JobCommand(Fault):
     def undo(self, target: Target) -> Iterable[Undo]:
         if self.undo_tool is None:
             return ()
-        pool, among = target.pool, target.pool.access_point.among(target.aimed(_Jobs).ids)
+        pool, jobs = target.pool, target.aimed(_Jobs).ids
+        argv = self.undo_tool, "-constraint", pool.access_point.among(jobs)
         return [
-            target.undo_by(
-                self.undo_tool, "-constraint", among, node=pool.submit_node, user=pool.access_point.owner
-            )
+            target.undo_by(*argv, node=pool.node(member.host.name), user=member.owner)
+            for member in pool.access_point.holding(jobs)
         ]
 
     def inject(self, target: Target) -> None:
@@ -81,8 +81,8 @@ class _JobCommand(Fault):
         )
 
     def queued(self, target: Target) -> tuple[Ad, ...]:
-        access_point = target.pool.access_point
-        return access_point.queue(access_point.among(target.victims))
+        members = target.pool.access_point.holding(target.victims)
+        return tuple(ad for member in members for ad in member.queue(member.among(target.victims)))
 
     def by_hand(self) -> Sequence[str]:
         return [f"{tool} JOBS" for tool in (self.tool, self.undo_tool) if tool]

@@ -16,7 +16,7 @@ from chaos.model.known_bugs import known_bug
 LOG_FILES = {"schedd": "SchedLog", "startd": "StartLog", "procd": "ProcLog", "shared_port": "SharedPortLog"}
 LOG_FILES |= {
     name: f"{name.title()}Log" for name in ("master", "shadow", "starter", "collector", "negotiator")
-}
+} | {"had": "HADLog", "replication": "ReplicationLog"}
 """The stock name of each daemon's log, under which the evidence keeps it."""
 WINDOWS_STACK = re.compile(r"core\.(?:(\w+)\.)?WIN32", re.IGNORECASE)
 """The name of the text file that a daemon on Windows writes in place of a core file."""

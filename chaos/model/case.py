@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from chaos.model.duties import Turn
 from chaos.model.excuses import Excuse
 from chaos.model.topology import Role as Role
 from chaos.model.topology import Topology
@@ -221,6 +222,10 @@ class CaseRecord:
     """How the pool differed from the site's, a sentence each."""
     assertions: tuple[str, ...] = ()
     """What a test of the user's own found to be wrong."""
+    turns: tuple[Turn, ...] = ()
+    """What was seen of each negotiator or schedd that several nodes take turns to run."""
+    marked: float | None = None
+    """From when on each negotiator had to know the marked user's priority."""
 
 
 @dataclass(frozen=True)

@@ -232,7 +232,14 @@ class Pool(ABC):
 
     @property
     def submit_node(self) -> Node:
-        return self.with_role(Role.SUBMIT)[0]
+        """The one that runs the first schedd now."""
+        nodes = self.with_role(Role.SUBMIT)
+        return self.node(self.access_point.host.name) if nodes[1:] else nodes[0]
+
+    def access_point_on(self, node: str) -> AccessPoint:
+        """The one whose schedd this node runs, or stands by for. For any other node, the first."""
+        members = self.access_point.members
+        return next((member for member in members if node in member.hosts), members[0])
 
     @property
     def job_nodes(self) -> list[Node]:
@@ -253,5 +260,6 @@ class Pool(ABC):
     def disconnect(self) -> None:
         for node in self.nodes:
             node.host.close()
-        if hasattr(self, "access_point"):
-            self.access_point.host.close()
+        for member in self.access_point.members if hasattr(self, "access_point") else ():
+            for host in member.hosts.values():
+                host.close()

@@ -51,6 +51,10 @@ class StandingPool(Pool):
         said = zip(self.nodes, each(self._greet, self.nodes), strict=True)
         self.unreached = {node.name: why for node, why in said if why is not None}
         self.nodes = [node for node in self.nodes if node.name not in self.unreached]
+        for member in self.submitter.members if self.submitter else ():
+            for node in (node for node in self.nodes if node.name in member.hosts and len(member.hosts) > 1):
+                if node.daemons("schedd"):
+                    member.move_to(node.name)
 
     def teardown(self) -> list[str]:
         self.disconnect()

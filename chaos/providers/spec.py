@@ -12,13 +12,15 @@ from chaos.model.paths import user_path
 from chaos.model.shipped import builtin_pools
 from chaos.model.text import read_text
 from chaos.pool.tables import POOL_FORMAT, BaseSpec, Shape
-from chaos.providers.docker.spec import DISTROS, PACKAGE_FILES, DockerSpec
+from chaos.providers.docker.spec import DISTROS, PACKAGE_FILES, SITE_KEEPS, DockerSpec
 from chaos.providers.existing.spec import LOCAL_FILES, MOST_HOSTS, SECRETS, Allow, HostSpec, Join, mistakes
 from chaos.site.folder import load_site
 
 _PACKAGE = re.compile(r"[A-Za-z0-9][\w+.-]*(=[\w.+:~-]+)?", re.ASCII)
 _RELEASE_KEYS = ("version", "os")
 """They belong to [docker], and may also stand before the first table."""
+_TOPOLOGY = {"managers": 1, "access_points": 1, "schedd_failover": False, "ccb": False, "flocking": False}
+"""As a plain pool has them."""
 _EXCLUSIVE = (("debian", "image"), ("debian", "os"), ("image", "os"), ("image", "version"))
 
 
@@ -170,6 +172,10 @@ def _for_hosts(data: dict[str, Any], source: object) -> dict[str, Any]:
         raise InputError(f"{source}: clock: existing machines live in real time. Leave it out, or make it 1.")
     if data.get("site"):
         raise InputError(f"{source}: site: existing machines keep their own files and names. Leave it out.")
+    for key in (
+        key for key in _TOPOLOGY if data.get("docker", {}).get(key, _TOPOLOGY[key]) != _TOPOLOGY[key]
+    ):
+        raise InputError(f"{source}: docker.{key}: existing machines keep their own roles. Leave it out.")
     if "join" in data:
         return data
     for key in ("timers", "config", "config_dirs"):
@@ -199,6 +205,10 @@ def with_folders(spec: PoolSpec, site: Path | None = None, config_dir: Path | No
     if site:
         spec = spec.model_copy(update={"site": str(site.resolve())})
     if spec.site:
+        if own := spec.docker.clash_with_a_site():
+            raise InputError(
+                f"pool {spec.name}: docker.{own} can't go with a site. {SITE_KEEPS} Leave one out."
+            )
         load_site(Path(spec.site))
     return spec
 

@@ -47,6 +47,16 @@ class PoolChange:
     """Which of `apptainer`, `gpus` and `urls` a user's own jobs use. Existing machines use their own."""
     outside: tuple[str, ...] = ()
     """What a user's own jobs need that no pool of containers has. It follows from the workloads."""
+    managers: int = 1
+    """The fewest central managers that it can work with. Several elect their negotiator by HAD."""
+    access_points: int = 1
+    """The fewest that it can work with."""
+    schedd_failover: bool = False
+    """A spare node shares the first access point's spool, and takes its schedd over."""
+    ccb: bool = False
+    """Execute nodes can be reached only through the collector's connection broker."""
+    flocking: bool = False
+    """Jobs may flock to a second pool."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.config, Mapping):
@@ -65,6 +75,10 @@ class PoolChange:
         values.seconds("PoolChange: lease", self.lease)
         values.whole_number("PoolChange: execute_nodes", self.execute_nodes, 0, 200)
         values.flag("PoolChange: real_clock", self.real_clock)
+        values.whole_number("PoolChange: managers", self.managers, 1, 4)
+        values.whole_number("PoolChange: access_points", self.access_points, 1, 8)
+        for key in ("schedd_failover", "ccb", "flocking"):
+            values.flag(f"PoolChange: {key}", getattr(self, key))
         for key in ("openmpi", "apptainer", "gpus", "web_server"):
             values.flag(f"PoolChange: {key}", getattr(self, key))
         for key, items in (("folders", self.folders), ("small_disks", self.small_disks)):
@@ -91,6 +105,11 @@ class PoolChange:
             real_clock=self.real_clock or other.real_clock,
             dedicated=self.dedicated or other.dedicated,
             orphans=self.orphans or other.orphans,
+            managers=max(self.managers, other.managers),
+            access_points=max(self.access_points, other.access_points),
+            schedd_failover=self.schedd_failover or other.schedd_failover,
+            ccb=self.ccb or other.ccb,
+            flocking=self.flocking or other.flocking,
             openmpi=self.openmpi or other.openmpi,
             apptainer=self.apptainer or other.apptainer,
             gpus=self.gpus or other.gpus,

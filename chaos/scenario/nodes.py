@@ -15,6 +15,8 @@ class Selector:
     rank: int | None = None
     step: int | None = None
     claimed: bool = False
+    standby: bool = False
+    workload: int | None = None
 
     def __post_init__(self) -> None:
         if self.busy is not None:
@@ -25,11 +27,27 @@ class Selector:
             values.whole_number("the rank", self.rank, -values.LARGEST)
         if self.step is not None:
             values.whole_number("the step", self.step, 1)
+        values.flag("standby", self.standby)
+        if self.workload is not None:
+            values.whole_number("the workload", self.workload, 1)
+
+    def _has_the_role(self, node: str, situation: Situation) -> bool:
+        """Whether a manager or an access point is the one that serves our jobs now."""
+        topology, schedds = situation.topology, situation.submitted_to
+        if situation.stands_by(node) != self.standby:
+            return False
+        if self.role is Role.MANAGER:
+            return not any(place.flocked and place.name == node for place in topology)
+        if self.workload is not None:
+            return topology.primary_of(node) in schedds[self.workload - 1 : self.workload]
+        return not schedds or topology.primary_of(node) in schedds
 
     def candidates(self, situation: Situation) -> list[str]:
         names = [node.name for node in situation.nodes if self.role is None or self.role in node.roles]
         if self.name is not None:
             names = [name for name in names if name == self.name]
+        elif self.role in (Role.MANAGER, Role.SUBMIT):
+            names = [name for name in names if self._has_the_role(name, situation)]
         if self.busy is not None:
             names = [name for name in names if bool(situation.running_on(name)) == self.busy]
         if self.claimed:
@@ -54,7 +72,9 @@ class Selector:
         if self.role is Role.EXECUTE:
             which = {True: "a busy", False: "an idle", None: "a claimed" if self.claimed else "an"}[self.busy]
             return f"{which} execute node"
-        return "the central manager" if self.role is Role.MANAGER else "the access point"
+        role = "central manager" if self.role is Role.MANAGER else "access point"
+        whose = f" of workload {self.workload}" if self.workload else ""
+        return f"{'a standby' if self.standby else 'the'} {role}{whose}"
 
 
 def execute(*, busy: bool | None = None) -> Selector:
@@ -67,14 +87,17 @@ def claimed() -> Selector:
     return Selector(Role.EXECUTE, claimed=True)
 
 
-def access_point() -> Selector:
-    """The node from which the jobs are submitted."""
-    return Selector(Role.SUBMIT)
+def access_point(*, workload: int | None = None, standby: bool = False) -> Selector:
+    """The node that runs a schedd with our jobs now, or the schedd of this workload, counted from 1.
+
+    With `standby=True` it is the node that waits to take that schedd over.
+    """
+    return Selector(Role.SUBMIT, workload=workload, standby=standby)
 
 
-def manager() -> Selector:
-    """The central manager."""
-    return Selector(Role.MANAGER)
+def manager(*, standby: bool = False) -> Selector:
+    """The central manager that runs the negotiator now, or with `standby=True` one that doesn't."""
+    return Selector(Role.MANAGER, standby=standby)
 
 
 def named(name: str) -> Selector:

@@ -8,6 +8,7 @@ from chaos.logs.job_life import STATE_EVENTS as STATE_EVENTS
 from chaos.model.case import FaultRecord, NodeRecord
 from chaos.model.events import Code
 from chaos.model.snapshot import PARALLEL_UNIVERSE, SCHEDULER_UNIVERSE, Ad, JobStatus, job_id
+from chaos.model.topology import Topology
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,14 @@ class Situation:
     lease: float = 0
     starting: Collection[str] = ()
     """The harness's own jobs that have logged their start, and have yet to reach the gate."""
+    topology: Topology = field(default_factory=Topology)
+    on_duty: Collection[str] = ()
+    """Of the nodes that take turns to run a negotiator or a schedd, those whose turn it is."""
+    submitted_to: Sequence[str] = ()
+    """The schedd of each workload."""
+
+    def stands_by(self, node: str) -> bool:
+        return bool(self.topology.group_of(node)[1:]) and node not in self.on_duty
 
     def trace(self, job: str) -> Trace:
         return self.traces.get(job, Trace())

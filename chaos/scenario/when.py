@@ -223,6 +223,14 @@ class node_forgotten(Trigger):
 
 
 @dataclass(frozen=True)
+class failed_over(Trigger):
+    """Another node has taken over the negotiator or the schedd of the node that the fault hit."""
+
+    def holds(self, situation: Situation, wait: Wait) -> bool:
+        return bool(wait.fault and wait.fault.node and situation.stands_by(wait.fault.node))
+
+
+@dataclass(frozen=True)
 class step_landed(Trigger):
     """That step, counted from 1, has been injected and confirmed."""
 

@@ -40,7 +40,8 @@ def _look(pool: StandingPool, doubts: list[Finding]) -> Look:
     def ads(name: str, **query: Any) -> tuple[Ad, ...] | None:
         try:
             submitter = pool.submitter if pool.with_role(Role.SUBMIT) else None
-            return tuple(submitter.host.ask(name, **query)) if submitter else None
+            members = submitter.members[: None if name == "queue" else 1] if submitter else ()
+            return tuple(ad for one in members for ad in one.host.ask(name, **query)) if members else None
         except PoolError as error:
             failures[name] = str(error)
             return None
@@ -55,9 +56,9 @@ def _look(pool: StandingPool, doubts: list[Finding]) -> Look:
 
     machines = f"member(Machine, {{{', '.join(map(quote, pool.machines))}}})"
     queue = ads("queue", constraint="true", attributes=_JOB)
-    slots = ads(
-        "slots", constraint=machines, attributes=[*_SLOT, "DynamicSlot", "MyCurrentTime"], direct=True
-    )
+    flock = pool.submitter.flocks_to if pool.submitter else []
+    attributes = [*_SLOT, "DynamicSlot", "MyCurrentTime"]
+    slots = ads("slots", constraint=machines, attributes=attributes, direct=True, flocks_to=flock)
     snapshot = take_snapshot(pool, quick=True)
     now = max((ad["MyCurrentTime"] for ad in slots or () if "MyCurrentTime" in ad), default=snapshot.time)
     snapshot = replace(

@@ -63,6 +63,8 @@ class Bundle:
 @dataclass(frozen=True)
 class Workload(ABC):
     kind: ClassVar[str]
+    access_point: str = field(default="", kw_only=True)
+    """Such as `ap2`. Without it, the harness's own serial workloads take turns among the access points."""
 
     @property
     def width(self) -> int:

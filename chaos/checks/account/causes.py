@@ -100,7 +100,8 @@ def _outage(logs: RunLogs, job: Job, run: Run) -> Cause | None:
 
 def _trouble(logs: RunLogs, job: Job, run: Run, trouble: Mapping[str, Sequence[Hit]]) -> Cause | None:
     """That error is a finding of its own, so the run that it cost needn't be a second one."""
-    for node in (node for node in logs.evidence.case.nodes if node.name in (job.id.schedd, *run.nodes)):
+    names = (*logs.evidence.case.topology.group_of(job.id.schedd), *run.nodes)
+    for node in (node for node in logs.evidence.case.nodes if node.name in names):
         for hit in trouble[node.name]:
             time = logs.time(hit.stamp, node)
             during = time is not None and run.start - STARTING <= time <= job.until(run) + STARTING

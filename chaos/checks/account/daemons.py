@@ -14,7 +14,17 @@ from chaos.model.excuses import LOG_RESOLUTION, Effect
 from chaos.model.findings import Proof
 from chaos.model.snapshot import Process, Snapshot
 
-LASTING = ("master", "collector", "negotiator", "schedd", "startd", "shared_port", "procd")
+LASTING = (
+    "master",
+    "collector",
+    "negotiator",
+    "schedd",
+    "startd",
+    "shared_port",
+    "procd",
+    "had",
+    "replication",
+)
 _OF_ONE_JOB = ("shadow", "starter", "dagman", "preen")
 _SAME_START = 20
 """A daemon writes its banner within so many seconds of its parent's line."""

@@ -27,9 +27,12 @@ def recoveries(logs: RunLogs, jobs: Sequence[Job]) -> list[Recovery]:
         if not fault.confirmed or fault.start is None:
             continue
         local = roles.get(fault.node or "") == (Role.EXECUTE,)
+        submits = Role.SUBMIT in roles.get(fault.node or "", ())
+        schedd = logs.evidence.case.topology.primary_of(fault.node or "") if submits else None
         victims = tuple(
             (job, run)
             for job in jobs
+            if schedd in (None, job.id.schedd)
             for run in job.runs
             if run.start <= (fault.landed or fault.start) + LOG_RESOLUTION
             and job.until(run) >= fault.start - (0 if run.outcome == "completed" else LOG_RESOLUTION)

@@ -21,7 +21,9 @@ _RANK_STARTING = 60
 def unexcused(logs: RunLogs, jobs: Sequence[Job]) -> dict[str, list[Hit]]:
     found = {}
     for node in logs.evidence.case.nodes:
-        files = logs.daemon_logs(node) + (logs.dagman_logs() if node == logs.access_point else [])
+        files = logs.daemon_logs(node) + [
+            log for log in logs.dagman_logs() if logs.writer_of(log.file) == node
+        ]
         hits = list(_weighed(logs, jobs, node, _remaining(logs, node, files)))
         if logs.evidence.case.shared:
             hits = list(_ours(logs, files, hits))

@@ -104,9 +104,10 @@ def _served(account: Account) -> dict[tuple[str, str], set[str]]:
     """By node and daemon, the jobs that its logs say anything of."""
     found: dict[tuple[str, str], set[str]] = {}
     for node in account.evidence.case.nodes:
+        name = account.evidence.case.topology.primary_of(node.name)
         for log in account.logs.daemon_logs(node):
             jobs = log.activity.jobs if log.activity else ()
-            found.setdefault((node.name, daemon_of_file(log.file) or ""), set()).update(jobs)
+            found.setdefault((name, daemon_of_file(log.file) or ""), set()).update(jobs)
     return found
 
 
@@ -121,7 +122,8 @@ def _silent_logs(
         said = job.name in jobs or (
             job.life.parallel and any(one.startswith(f"{job.id.cluster}.") for one in jobs)
         )
-        full = (one.excuse for one in account.logs.tickets.of(Effect.MESSAGE) if one.excuse.node == node)
+        group = account.evidence.case.topology.group_of(node)
+        full = (one.excuse for one in account.logs.tickets.of(Effect.MESSAGE) if one.excuse.node in group)
         if not said and not any(
             one.message == "log_write_failed" and one.overlaps(run.start - NOTICING, job.until(run))
             for one in full

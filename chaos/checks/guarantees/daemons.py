@@ -31,6 +31,8 @@ def all_back(evidence: Evidence) -> Iterator[Finding]:
         if not had:
             yield codes.PROBE_FAILED[CHECK]("no daemon was seen, even before the faults.", node=node.name)
         for daemon in dict.fromkeys([*had, *has]) if had else ():
+            if evidence.case.topology.shares(node.name, daemon) and not _orphans(after, daemon):
+                continue  # `duties` counts it over all the nodes that share it
             was, now = len(had.get(daemon, ())), has.get(daemon, [])
             pids = ", ".join(str(process.pid) for process in now)
             if len(now) < was:

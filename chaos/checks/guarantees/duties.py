@@ -93,7 +93,9 @@ def _one_active(evidence: Evidence, group: Group) -> Iterator[Finding]:
         yield codes.NONE_ACTIVE(summary, daemon=daemon, time=start.first)
     watched = {turn.node for turn in evidence.case.turns} >= set(group.nodes)
     if not watched or _longest(moments, _unwatched)[0] > overlap:
-        yield codes.DUTY_UNSEEN(f"{names} weren't watched throughout, so nobody knows which ran the {daemon}.")
+        yield codes.DUTY_UNSEEN(
+            f"{names} weren't watched throughout, so nobody knows which ran the {daemon}."
+        )
 
 
 def _priorities(evidence: Evidence, group: Group) -> Iterator[Finding]:
@@ -115,7 +117,9 @@ def _priorities(evidence: Evidence, group: Group) -> Iterator[Finding]:
             yield codes.DUTY_UNSEEN(f"{who} never told its priorities.", node=turn.node)
         elif turn.factor not in (None, MARKED_FACTOR):
             has = f"the factor {turn.factor:g}" if turn.factor else "no record"
-            summary = f"{who} has {has} for {MARKED_USER}, whose priority factor was set to {MARKED_FACTOR:g}."
+            summary = (
+                f"{who} has {has} for {MARKED_USER}, whose priority factor was set to {MARKED_FACTOR:g}."
+            )
             yield codes.PRIORITY_LOST(summary, node=turn.node, time=turn.first)
             return  # its successors inherit the loss
 

@@ -66,7 +66,7 @@ def _submitted(run: RunLogs, submission: Submission, log: Log) -> Iterator[Findi
             continue
         # A schedd that is killed just after it has taken a job never logs that.
         queued = run.history.get(job.id, {}).get("QDate", 0)
-        killed = Subject(queued, queued, access_point=run.access_point.name, daemon="schedd")
+        killed = Subject(queued, queued, access_point=run.schedd_of(job.id), daemon="schedd")
         if not (
             run.may_lose_events(job.id, None, stamp_of(job.last)) or run.tickets.find(Effect.RESTART, killed)
         ):
@@ -141,7 +141,7 @@ def _agrees(run: RunLogs, submission: Submission, log: Log, job: Job) -> Iterato
         known = run.evidence.job_history is not None and run.queue is not None
         ended = run.time(stamp_of(job.last)) or 0
         excused = run.tickets.find(
-            Effect.LOST_RECORD, Subject(ended, ended, job=job.id, access_point=run.access_point.name)
+            Effect.LOST_RECORD, Subject(ended, ended, job=job.id, access_point=run.schedd_of(job.id))
         )
         if not known or run.queued(f"{submission.cluster}.0") or excused:
             return

@@ -6,7 +6,7 @@ from chaos.checks import codes
 from chaos.checks.account import Account
 from chaos.checks.rules.proofs import shown
 from chaos.checks.rules.snapshots import failure
-from chaos.model.case import Ending, Role
+from chaos.model.case import Ending
 from chaos.model.events import Code
 from chaos.model.evidence import Evidence
 from chaos.model.findings import Finding
@@ -41,9 +41,10 @@ def _ended(evidence: Evidence, dagman: Ad) -> bool:
     )
 
 
-def _no_shadow(evidence: Evidence) -> bool:
+def _no_shadow(evidence: Evidence, job: str) -> bool:
     assert evidence.after is not None
-    states = [evidence.after.nodes.get(node.name) for node in evidence.nodes(Role.SUBMIT)]
+    logs = Account.of(evidence).logs
+    states = [evidence.after.nodes.get(node.name) for node in logs.nodes_of_schedd(logs.schedd_of(job))]
     return all(s and s.processes and all(p.name != "condor_shadow" for p in s.processes) for s in states)
 
 
@@ -61,7 +62,7 @@ def _unfinished(evidence: Evidence, ad: Ad) -> Finding:
         return codes.HELD(f"job {job} is on hold: {shown(str(ad.get('HoldReason', '')).encode())}", job=job)
     if not expired:
         return codes.UNFINISHED_JOB(f"job {job} was still {state} when the harness stopped waiting.", job=job)
-    if status in _NEEDS_A_SHADOW and _no_shadow(evidence):
+    if status in _NEEDS_A_SHADOW and _no_shadow(evidence, job):
         return codes.WITHOUT_SHADOW[state](f"job {job} is {state} in the queue, but has no shadow.", job=job)
     if status is JobStatus.IDLE and (case.shared or _may_fit_no_slot(evidence, ad)):
         summary = f"job {job} stayed idle. Does the pool have a free slot that meets its requirements?"

@@ -31,7 +31,8 @@ def match_dropped(run: RunLogs, finding: Finding) -> bool:
 
 
 def _restarted_v25_schedd(run: RunLogs) -> bool:
-    return run.access_point.version.startswith("25.") and run.sched_log.count(b") STARTING UP") > 1
+    restarted = run.sched_log.count(b") STARTING UP") > max(1, len(run.schedds))
+    return restarted and run.access_point.version.startswith("25.")
 
 
 def _queued(run: RunLogs, job: str | None) -> Ad:
@@ -51,7 +52,7 @@ def left_suspended(run: RunLogs, finding: Finding) -> bool:
 
 def removal_put_off(run: RunLogs, finding: Finding) -> bool:
     """Its shadow reconnected, and never acted on the removal."""
-    lines = run.text(run.access_point.name, "ShadowLog").splitlines()
+    lines = run.submit_log("ShadowLog").splitlines()
     said = b"\n".join(line for line in lines if f" ({finding.job}) ".encode() in line)
     _, reconnected, since = said.rpartition(b"Reconnect SUCCESS")
     removed = _queued(run, finding.job).get("JobStatus") == JobStatus.REMOVED

@@ -19,7 +19,7 @@ from chaos.logs.witness import Witness
 from chaos.model.case import NodeRecord, Role, Submission
 from chaos.model.evidence import Evidence, log_folder
 from chaos.model.excuses import LOG_RESOLUTION, Effect
-from chaos.model.job_id import JobId
+from chaos.model.job_id import SCHEDD, JobId, cluster_of
 from chaos.model.snapshot import Ad, job_id
 
 _TIMED = ("master", "collector", "negotiator", "schedd", "shadow", "startd", "shared_port")
@@ -45,11 +45,28 @@ class RunLogs:
         self.evidence = evidence
         self._tells_time: dict[str, bool] = {}
         self._daemon_logs: dict[str, list[Log]] = {}
-        self.tickets = Tickets(evidence.case.faults)
-        self.access_point = next(iter(evidence.nodes(Role.SUBMIT)), NodeRecord("", ()))
+        self.tickets = Tickets(evidence.case.faults, evidence.case)
+        self.schedds = list(dict.fromkeys(one.schedd for one in evidence.case.submissions if one.schedd))
+        """Those that got a workload."""
+        self.access_point = self.nodes_of_schedd(next(iter(self.schedds), ""))[0]
         queue = evidence.after.queue if evidence.after else None
         self.queue = None if queue is None else {job_id(ad): ad for ad in queue}
         self.history: dict[str, Ad] = {job_id(ad): ad for ad in evidence.job_history or ()}
+
+    def nodes_of_schedd(self, schedd: str) -> list[NodeRecord]:
+        """Those that may have run it. The first access point stands in for one that isn't known."""
+        nodes, names = self.evidence.nodes(Role.SUBMIT), self.evidence.case.topology.group_of(schedd)
+        return [node for node in nodes if node.name in names] or nodes[:1] or [NodeRecord("", ())]
+
+    def schedd_of(self, job: str | None) -> str:
+        ad = self.history.get(job or "") or (self.queue or {}).get(job or "", {})
+        own = (one.schedd for one in self.evidence.case.submissions if one.cluster == cluster_of(job))
+        return ad.get(SCHEDD) or next(own, "") or self.access_point.name
+
+    def writer_of(self, name: str) -> NodeRecord:
+        """The access point of a workload's file."""
+        own = (one.schedd for one in self.evidence.case.submissions if name.startswith(f"{one.folder}/"))
+        return self.nodes_of_schedd(next(own, self.access_point.name))[0]
 
     def read(self, name: str) -> Log:
         path = self.evidence.folder / name
@@ -78,7 +95,7 @@ class RunLogs:
         daemon = daemon_of_file(name)
         if daemon in (None, "procd"):
             return None
-        node = name.split("/")[1] if name.startswith("nodes/") else self.access_point.name
+        node = name.split("/")[1] if name.startswith("nodes/") else self.writer_of(name).name
         formats = self._time_formats
         return own_format(formats.get((node, daemon or ""), formats.get((node, ""), "")))
 
@@ -99,7 +116,12 @@ class RunLogs:
 
     @cached_property
     def sched_log(self) -> bytes:
-        return self.text(self.access_point.name, "SchedLog")
+        return self.submit_log("SchedLog")
+
+    def submit_log(self, log: str) -> bytes:
+        """Of all the nodes that served a workload, one after the other."""
+        nodes = (node for schedd in self.schedds or [""] for node in self.nodes_of_schedd(schedd))
+        return b"".join(self.text(node.name, log) for node in nodes)
 
     def event_logs(self, submission: Submission) -> list[str]:
         if submission.dag is None:
@@ -190,10 +212,11 @@ class RunLogs:
     def events(self, name: str) -> Iterator[Logged]:
         """With their pool times. An event whose time can't be read gets that of the one before."""
         path, time = self.evidence.folder / name, self.evidence.case.started
+        writer = self.writer_of(name)
         for event in read_events(path) if path.is_file() and not self.read(name).unread else ():
             if event.time is not None:
                 stamp = Stamp.of_epoch(event.time)
-                time = self.time(stamp and stamp._replace(year=None, utc=event.utc)) or time
+                time = self.time(stamp and stamp._replace(year=None, utc=event.utc), writer) or time
             yield Logged(event, time)
 
     def may_lose_events(self, job: str | None, start: Stamp | None, end: Stamp | None) -> bool:
@@ -205,8 +228,9 @@ class RunLogs:
         ad = self.history.get(job or "", {})
         first = ad.get("QDate", -math.inf) if first is None else first
         last = ad.get("EnteredCurrentStatus", math.inf) + _LEAVING if last is None else last
-        subject = Subject(first, last, job=job, access_point=self.access_point.name)
-        return self.tickets.find(Effect.LOST_EVENT, subject) is not None
+        schedds = [self.schedd_of(job)] if job else self.schedds or [self.access_point.name]
+        subjects = (Subject(first, last, job=job, access_point=schedd) for schedd in schedds)
+        return any(self.tickets.find(Effect.LOST_EVENT, subject) for subject in subjects)
 
     def may_lose_end(self, witness: Witness, last_seen: Stamp | None) -> bool:
         return self.may_lose_events(witness.job, witness.stamp or last_seen, witness.stamp)

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from chaos.model.case import FaultRecord
+from chaos.model.case import CaseRecord, FaultRecord
+from chaos.model.duties import Standing
 from chaos.model.excuses import Effect, Excuse
 
 
@@ -34,6 +35,8 @@ class Subject:
 class Ticket:
     excuse: Excuse
     fault: FaultRecord
+    schedd: str | None
+    """The one whose jobs it reaches wherever they run."""
 
     def fits(self, subject: Subject) -> bool:
         excuse = self.excuse
@@ -47,13 +50,18 @@ class Ticket:
         )
 
     def _reaches(self, subject: Subject) -> bool:
-        node = self.excuse.node
-        return subject.nodes is None or node in (None, subject.access_point, *subject.nodes)
+        under_it = self.schedd is not None and self.schedd == subject.access_point
+        return subject.nodes is None or under_it or self.excuse.node in (None, *subject.nodes)
 
 
 class Tickets:
-    def __init__(self, faults: Iterable[FaultRecord]) -> None:
-        self._all = [Ticket(_bounded(one, fault), fault) for fault in faults for one in fault.excuses]
+    def __init__(self, faults: Iterable[FaultRecord], case: CaseRecord | None = None) -> None:
+        """`case` tells which node ran a schedd that several share."""
+        self._all = [
+            Ticket(_bounded(one, fault), fault, _schedd(one.node, fault, case))
+            for fault in faults
+            for one in fault.excuses
+        ]
         self._used: Counter[tuple[Ticket, str | None, str | None]] = Counter()
 
     def of(self, *effects: Effect) -> Iterator[Ticket]:
@@ -72,6 +80,16 @@ class Tickets:
                 self._used[key] += 1
                 return ticket
         return None
+
+
+def _schedd(node: str | None, fault: FaultRecord, case: CaseRecord | None) -> str | None:
+    """A fault on a node that only stands by reaches no job."""
+    if node is None or case is None or not case.topology.shares(node, "schedd"):
+        return node
+    own = [turn for turn in case.turns if turn.node == node and turn.first <= (fault.end or math.inf)]
+    since = max((turn.first for turn in own if turn.first <= (fault.start or 0)), default=0)
+    ran = any(turn.first >= since and turn.standing in (Standing.ACTIVE, Standing.STOPPED) for turn in own)
+    return case.topology.primary_of(node) if ran or (node == fault.node and fault.victims) else None
 
 
 def _bounded(excuse: Excuse, fault: FaultRecord) -> Excuse:

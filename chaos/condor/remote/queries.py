@@ -1,6 +1,6 @@
 """Asks the schedd, the collector and the startds, with the access point's own bindings."""
 
-from typing import Any, Dict, Iterable, List
+from typing import Any, Dict, Iterable, List, Sequence
 
 from chaos.hosts.remote.serve import operation
 
@@ -31,9 +31,14 @@ def history(constraint: str, attributes: List[str]) -> Ads:
     return _plain(htcondor.Schedd().history(constraint, attributes, match=-1), attributes)
 
 
+def _listed(flocks_to: Sequence[str], *query: Any) -> List[Any]:
+    collectors = [htcondor.Collector(), *map(htcondor.Collector, flocks_to)]
+    return [ad for collector in collectors for ad in collector.query(htcondor.AdTypes.Startd, *query)]
+
+
 @operation
-def slots(constraint: str, attributes: List[str], direct: bool) -> Ads:
-    ads = htcondor.Collector().query(htcondor.AdTypes.Startd, constraint, [*attributes, "MyAddress"])
+def slots(constraint: str, attributes: List[str], direct: bool, flocks_to: Sequence[str] = ()) -> Ads:
+    ads = _listed(flocks_to, constraint, [*attributes, "MyAddress"])
     if direct:
         startds = sorted({ad["MyAddress"] for ad in ads if not ad.get("DynamicSlot")})
         ads = [
@@ -45,10 +50,10 @@ def slots(constraint: str, attributes: List[str], direct: bool) -> Ads:
 
 
 @operation
-def matches(job: str, constraint: str) -> Ads:
+def matches(job: str, constraint: str, flocks_to: Sequence[str] = ()) -> Ads:
     rows = []
     for ad in htcondor.Schedd().query(job)[:1]:
-        for slot in htcondor.Collector().query(htcondor.AdTypes.Startd, constraint):
+        for slot in _listed(flocks_to, constraint):
             # a.matches(b) evaluates the requirements of b.
             told = {"Takes": bool(ad.matches(slot)), "Suits": bool(slot.matches(ad))}
             start = str(slot.lookup("Start")) if "Start" in slot else ""

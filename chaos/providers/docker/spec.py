@@ -13,6 +13,7 @@ DEBIANS = {"debian11": "bullseye", "debian12": "bookworm", "debian13": "trixie"}
 DISTROS = {"alma8": "el8", "alma9": "el9", "ubuntu22.04": "ubu22.04"}
 """The systems of HTCondor's own images, as their tags name them."""
 PACKAGE_FILES = (".deb", ".rpm")
+SITE_KEEPS = "A site's own files say where its daemons run, and the harness fits them to one central manager."
 
 
 class DockerSpec(Shape):
@@ -23,6 +24,11 @@ class DockerSpec(Shape):
     os: str | None = None
     download_url: str = DOWNLOAD_URL
     image_repository: str = IMAGE_REPOSITORY
+    managers: Annotated[int, Field(ge=1, le=4)] = 1
+    access_points: Annotated[int, Field(ge=1, le=8)] = 1
+    schedd_failover: bool = False
+    ccb: bool = False
+    flocking: bool = False
 
     @field_validator("version", mode="before")
     @classmethod
@@ -67,6 +73,15 @@ class DockerSpec(Shape):
             return None
         major, minor = self.version.split(".")[:2]
         return f"{major}.{'0' if minor == '0' else 'x'}"
+
+    def clash_with_a_site(self) -> str | None:
+        """The first key that would have to replace the site's own names and roles."""
+        wanted = {
+            "managers": self.managers > 1,
+            "schedd_failover": self.schedd_failover,
+            "flocking": self.flocking,
+        }
+        return next((key for key in wanted if wanted[key]), None)
 
     def accepts(self, release: str) -> bool:
         """Whether `version` means this release."""

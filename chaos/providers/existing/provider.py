@@ -21,6 +21,11 @@ _ONLY_IN_CONTAINERS = {
     "cpus": "another number of cores",
     "folders": "folders of its own on the nodes",
     "small_disks": "a small disk to fill",
+    "managers": "several central managers",
+    "access_points": "several access points",
+    "schedd_failover": "a spare access point",
+    "ccb": "execute nodes behind CCB",
+    "flocking": "a second pool to flock to",
     "openmpi": "the harness's own Open MPI",
     "apptainer": "the harness's own Apptainer",
     "gpus": "simulated GPUs",
@@ -62,7 +67,7 @@ class ExistingProvider(Provider):
     def pool(self, tag: str, change: PoolChange, *, keep: bool = False) -> ExistingPool:
         self.prepare()
         for key, what in _ONLY_IN_CONTAINERS.items():
-            if getattr(change, key):
+            if getattr(change, key) and getattr(change, key) != getattr(PoolChange(), key):
                 raise Unsupported(f"it needs {what}, which existing machines can't be given")
         if change.config and not self._docker:
             raise Unsupported("it changes the pool's configuration, and an existing pool keeps its own")

@@ -40,7 +40,8 @@ def _selector(node: Selector) -> str:
         return "nodes.claimed()"
     if node.role == Role.EXECUTE:
         return "nodes.execute()" if node.busy is None else f"nodes.execute(busy={node.busy})"
-    return "nodes.manager()" if node.role == Role.MANAGER else "nodes.access_point()"
+    given = (f"{key}={value}" for key in ("workload", "standby") if (value := getattr(node, key)))
+    return f"nodes.{'manager' if node.role == Role.MANAGER else 'access_point'}({', '.join(given)})"
 
 
 def _pair(pair: Pair) -> str:
