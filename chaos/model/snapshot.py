@@ -73,10 +73,25 @@ class Belonging:
 
 
 @dataclass(frozen=True)
+class Holding:
+    """A cgroup or a mount that a starter made for a job."""
+
+    kind: str
+    """`cgroup` or `mount`."""
+    path: str
+    pids: tuple[int, ...] = ()
+    frozen: bool = False
+
+
+@dataclass(frozen=True)
 class NodeState:
     processes: tuple[Process, ...] | None = None
     scratch: tuple[Scratch, ...] | None = None
     belongings: tuple[Belonging, ...] | None = None
+    holdings: tuple[Holding, ...] | None = ()
+    """Only Linux execute nodes have any."""
+    can_mount: bool = False
+    """Its starters have the right to give a job mounts of its own."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from chaos.hosts.windows import WindowsHost
 from chaos.logs.secrets import redact_text
 from chaos.model.case import FaultRecord, Role
 from chaos.model.errors import PoolError
-from chaos.model.snapshot import Belonging, NodeState, Snapshot
+from chaos.model.snapshot import Belonging, Holding, NodeState, Snapshot
 from chaos.model.traits import Trait
 from chaos.pool.live import Node, Pool, each
 from chaos.scenario.expectations import Probe
@@ -53,7 +53,10 @@ def take_snapshot(pool: Pool, *, skip: frozenset[str] = frozenset(), quick: bool
             return NodeState()
         scratch = probe(node.name, lambda: node.host.scratch(execute=node.execute_folders, spool=spool))
         belongings = probe(node.name, lambda: _belongings(pool, node)) if executes else ()
-        return NodeState(processes, scratch, belongings)
+        seen = NodeState(processes, scratch, belongings)
+        if not executes:
+            return seen
+        return probe(node.name, lambda: _with_holdings(seen, node)) or replace(seen, holdings=None)
 
     # The queue comes first: whatever is seen after a job has left it has outlived that job.
     time = pool.clock.now()
@@ -61,6 +64,14 @@ def take_snapshot(pool: Pool, *, skip: frozenset[str] = frozenset(), quick: bool
     slots = None if quick else probe("slots", lambda: pool.access_point.slots(pool.machines, direct=True))
     states = dict(zip((node.name for node in pool.nodes), each(state, pool.nodes), strict=True))
     return Snapshot(time, queue, slots, states, failures)
+
+
+def _with_holdings(state: NodeState, node: Node) -> NodeState:
+    config = node.facts.config
+    base = config.get("STARTER.BASE_CGROUP", config.get("BASE_CGROUP", ""))
+    told = node.host.ask("holdings", base_cgroup=base, execute=node.execute_folders)
+    held = (Holding(row["kind"], row["path"], tuple(row["pids"]), row["frozen"]) for row in told["held"])
+    return replace(state, holdings=tuple(held), can_mount=told["can_mount"])
 
 
 def _belongings(pool: Pool, node: Node) -> tuple[Belonging, ...]:

@@ -12,6 +12,7 @@ from chaos.site.paths import Found, Use, named_paths
 from chaos.site.reading import Reading, items
 
 NEEDED = "the pool needs it to form"
+NO_PRIVATE_MOUNTS = "A container can't give a job mounts of its own, so MOUNT_UNDER_SCRATCH had no effect."
 ROLE_DAEMONS = {
     Role.MANAGER: ("COLLECTOR", "NEGOTIATOR"),
     Role.SUBMIT: ("SCHEDD",),
@@ -160,7 +161,7 @@ def _notes(reading: Reading, role: Role, found: Mapping[str, Found]) -> Iterator
     if role is Role.EXECUTE and reading.matching("MACHINE_RESOURCE_INVENTORY_GPUS"):
         yield "The nodes have no GPUs."
     if role is Role.EXECUTE and reading["MOUNT_UNDER_SCRATCH"].strip('"'):
-        yield "A container can't give a job mounts of its own, so MOUNT_UNDER_SCRATCH had no effect."
+        yield NO_PRIVATE_MOUNTS
     for named in named_paths(reading, role):
         if named.use is Use.OTHER and named.path not in found:
             yield f"{named.setting} names {named.path}, which isn't in the site folder or on the nodes."

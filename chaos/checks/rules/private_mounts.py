@@ -1,4 +1,4 @@
-"""The folders that HTCondor gives each job its own copy of, which it can't do in the harness's containers.
+"""The folders that HTCondor gives each job its own copy of, which it can't do in a plain container.
 
 The starter skips these mounts in silence unless it has CAP_SYS_ADMIN (vanilla_proc.cpp).
 """
@@ -32,7 +32,8 @@ def set_aside(
     evidence: Evidence, node: NodeRecord, items: Sequence[Belonging]
 ) -> tuple[list[Belonging], list[Finding]]:
     """The leftovers that a real node would have too, and a warning about the others, if there are any."""
-    if evidence.case.shared or node.os != "linux" or not items:
+    state = evidence.after.nodes.get(node.name) if evidence.after else None
+    if evidence.case.shared or node.os != "linux" or not items or (state and state.can_mount):
         return list(items), []
     folders = _private_folders(evidence.config(node.name))
     private = {

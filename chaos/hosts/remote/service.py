@@ -3,8 +3,9 @@
 import contextlib
 import os
 import signal
+import sys
 import time
-from typing import Dict, Optional, Set
+from typing import Dict, List, Optional, Set
 
 from chaos.hosts.remote.commands import must
 from chaos.hosts.remote.processes import processes
@@ -12,6 +13,8 @@ from chaos.hosts.remote.serve import operation, real_seconds
 
 SERVICE_SECONDS = 180
 """The packaged unit gives a master 150 s to stop."""
+_STAND_IN = "/etc/htcondor-chaos/unit.py"
+"""In a container with `packaged_unit`, unit.py answers for systemd."""
 
 
 def _masters() -> Set[int]:
@@ -19,16 +22,22 @@ def _masters() -> Set[int]:
     return {row["pid"] for row in processes() if row["name"] == "condor_master" and not row["job"]}
 
 
+def _systemctl() -> List[str]:
+    if os.path.exists(_STAND_IN):
+        return [sys.executable, "-I", "-S", _STAND_IN]
+    return ["systemctl"] if os.path.isdir("/run/systemd/system") else []
+
+
 def _unit() -> Optional[Dict[str, str]]:
-    if not os.path.isdir("/run/systemd/system"):
+    if not _systemctl():
         return None
-    told = must(["systemctl", "show", "--property=LoadState,ActiveState,SubState,Result", "condor"])
+    told = must([*_systemctl(), "show", "--property=LoadState,ActiveState,SubState,Result", "condor"])
     unit = dict(line.split("=", 1) for line in told.splitlines())
     return unit if unit["LoadState"] == "loaded" else None
 
 
 def _ask_systemd(verb: str) -> None:
-    must(["systemctl", "--no-block", verb, "condor"])
+    must([*_systemctl(), "--no-block", verb, "condor"])
 
 
 @operation
@@ -47,7 +56,7 @@ def start_condor() -> None:
             raise RuntimeError("the master didn't start ({Result}). See: journalctl -u condor".format(**unit))
         if not asked and unit["ActiveState"] not in ("active", "deactivating"):
             if unit["ActiveState"] == "failed":  # perhaps of too many starts
-                must(["systemctl", "reset-failed", "condor"])
+                must([*_systemctl(), "reset-failed", "condor"])
             # Up to systemd 256, `start` waits out the rest of RestartSec.
             _ask_systemd("restart" if waits else "start")
             asked = True
