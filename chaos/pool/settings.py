@@ -41,7 +41,6 @@ ENABLE_URL_TRANSFERS = false
 STARTD_DETECT_GPUS =
 RESERVED_DISK = 0
 CREATE_CORE_FILES = false
-CONDOR_FSYNC = false
 STARTD_CRON_LOG_NON_ZERO_EXIT = true
 COLLECTOR_QUERY_WORKERS = 0
 SCHEDD_QUERY_WORKERS = 0
@@ -211,7 +210,9 @@ class NodeSettings:
         )
 
     def _defaults(self) -> str:
-        text = _DEFAULTS + (self._slots() if self.role is Role.EXECUTE else "")
+        fsync = self._spec.shape.fsync if self._change.fsync is None else self._change.fsync
+        text = _DEFAULTS + ("" if fsync else "CONDOR_FSYNC = false\n")
+        text += self._slots() if self.role is Role.EXECUTE else ""
         if not self._fit:
             return text
         reading = self._fit.reading

@@ -24,12 +24,14 @@ class ByRole(Table):
 
 
 class Shape(Table):
-    """The execute nodes of a pool that the harness makes."""
+    """The nodes of a pool that the harness makes."""
 
     execute_nodes: Annotated[int, Field(ge=1, le=200)] = 2
     cpus: Annotated[int, Field(ge=1, le=64)] = 4
     slots: Literal["auto", "partitionable", "static"] = "auto"
     run_accounts: bool = True
+    fsync: bool = False
+    shared_file_system: bool = False
 
 
 class BaseSpec(Table):

@@ -176,6 +176,10 @@ def _for_hosts(data: dict[str, Any], source: object) -> dict[str, Any]:
         key for key in _TOPOLOGY if data.get("docker", {}).get(key, _TOPOLOGY[key]) != _TOPOLOGY[key]
     ):
         raise InputError(f"{source}: docker.{key}: existing machines keep their own roles. Leave it out.")
+    if data.get("docker", {}).get("shared_file_system"):
+        raise InputError(
+            f"{source}: docker.shared_file_system: existing machines keep their own disks. Leave it out."
+        )
     if "join" in data:
         return data
     for key in ("timers", "config", "config_dirs"):

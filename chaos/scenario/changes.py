@@ -44,7 +44,7 @@ class PoolChange:
     web_server: bool = False
     """The access point serves the jobs' folders over HTTP, and jobs may name URLs."""
     wishes: tuple[str, ...] = ()
-    """Which of `apptainer`, `gpus` and `urls` a user's own jobs use. Existing machines use their own."""
+    """What a user's own jobs use, such as `gpus` or `shared_file_system`. Existing machines use their own."""
     outside: tuple[str, ...] = ()
     """What a user's own jobs need that no pool of containers has. It follows from the workloads."""
     managers: int = 1
@@ -57,6 +57,14 @@ class PoolChange:
     """Execute nodes can be reached only through the collector's connection broker."""
     flocking: bool = False
     """Jobs may flock to a second pool."""
+    fsync: bool | None = None
+    """HTCondor syncs its files as it does at a site. Without it, the harness sets CONDOR_FSYNC to false."""
+    shared_file_system: bool | None = None
+    """Access points and execute nodes share the users' home, which holds the jobs' folder."""
+    file_faults: bool = False
+    """The shared file system can be made to fail or hang. It follows from the steps."""
+    power_cuts: tuple[str, ...] = ()
+    """The roles whose nodes get a disk that can lose unsynced writes. It follows from the steps."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.config, Mapping):
@@ -81,6 +89,13 @@ class PoolChange:
             values.flag(f"PoolChange: {key}", getattr(self, key))
         for key in ("openmpi", "apptainer", "gpus", "web_server"):
             values.flag(f"PoolChange: {key}", getattr(self, key))
+        for key in ("fsync", "shared_file_system", "file_faults"):
+            if getattr(self, key) is not None:
+                values.flag(f"PoolChange: {key}", getattr(self, key))
+        if not isinstance(self.power_cuts, list | tuple):
+            values.refuse("PoolChange: power_cuts", "a list of roles", self.power_cuts)
+        for role in self.power_cuts:
+            values.one_of("PoolChange: power_cuts", role, _CONFIG_KEYS[1:])
         for key, items in (("folders", self.folders), ("small_disks", self.small_disks)):
             if isinstance(items, str) or not isinstance(items, Collection):
                 values.refuse(f"PoolChange: {key}", "a list", items)
@@ -105,6 +120,12 @@ class PoolChange:
             real_clock=self.real_clock or other.real_clock,
             dedicated=self.dedicated or other.dedicated,
             orphans=self.orphans or other.orphans,
+            fsync=self.fsync if other.fsync is None else other.fsync,
+            shared_file_system=(
+                self.shared_file_system if other.shared_file_system is None else other.shared_file_system
+            ),
+            file_faults=self.file_faults or other.file_faults,
+            power_cuts=tuple(dict.fromkeys((*self.power_cuts, *other.power_cuts))),
             managers=max(self.managers, other.managers),
             access_points=max(self.access_points, other.access_points),
             schedd_failover=self.schedd_failover or other.schedd_failover,

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 
 from chaos.condor.classads import quote
 from chaos.model.errors import InputError, nearest
+from chaos.scenario.changes import PoolChange
 from chaos.workloads.base import SYSTEMS, Site, Workload
 
 JOB = "job.py"
@@ -17,6 +18,7 @@ INPUT = "input.data"
 _MEBIBYTE = 1 << 20
 _PROGRAMS = {"linux": (JOB,), "windows": ("job.bat", "job.ps1")}
 """The executable, and what is transferred with it."""
+_MAY_SHARE = ("vanilla", "parallel", "dag")
 _MEMORY = {"linux": 32, "windows": 128}
 
 
@@ -48,6 +50,8 @@ class GatedWorkload(Workload):
     """`linux` or `windows`. In a pool with both, the default is Linux unless `load_profile` is set."""
     submit: Mapping[str, str] = field(default_factory=dict)
     """More submit commands. `requirements` is added to the harness's own."""
+    shared: bool = False
+    """The jobs transfer nothing. They work in their folder on the shared file system, as their owner."""
 
     program: ClassVar[str] = ""
     """One in remote/ that does more than job.py, and then calls it."""
@@ -77,14 +81,19 @@ class GatedWorkload(Workload):
             raise InputError(f"there is no system {self.system!r}. {nearest(str(self.system), SYSTEMS)}")
         if self.linux_only and (self.load_profile or self.system == "windows"):
             raise InputError(f"{self.kind} is for Linux, so it can't go with load_profile or system=windows")
+        if self.shared and (self.load_profile or self.system == "windows" or self.kind not in _MAY_SHARE):
+            raise InputError(f"shared is for these workloads, on Linux: {', '.join(_MAY_SHARE)}")
         if self.load_profile and self.system == "linux":
             raise InputError("load_profile is for Windows, so it can't go with system=linux")
 
     @property
     def systems(self) -> Sequence[str]:
-        if self.system or self.linux_only:
+        if self.system or self.linux_only or self.shared:
             return (self.system or "linux",)
         return ("windows",) if self.load_profile else SYSTEMS
+
+    def change(self) -> PoolChange:
+        return PoolChange(shared_file_system=self.shared or None)
 
     def __str__(self) -> str:
         own = (
@@ -159,6 +168,9 @@ class GatedWorkload(Workload):
             "My.ChaosTag": quote(site.tag),
             "My.ChaosGated": f"{gate} == 1",
         }
+        if self.shared:
+            commands["should_transfer_files"] = "NO"
+            del commands["transfer_input_files"], commands["transfer_output_files"]
         if self.load_profile:
             # The starter loads no profile for a job that runs as its owner.
             commands |= {"load_profile": "true", "run_as_owner": "false"}

@@ -46,6 +46,8 @@ class _OwnFile(Workload):
     """More files and whole folders to take along, such as those that a script opens."""
     outputs: Mapping[str, str] = field(default_factory=dict, hash=False)
     """Files that the jobs must return, each with a regular expression that is sought in its last 16 KiB."""
+    shared: bool = False
+    """Run them on a shared file system. `should_transfer_files = no` in a submit file asks for it too."""
     named: NamedFiles = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -53,6 +55,7 @@ class _OwnFile(Workload):
         object.__setattr__(self, "path", _located("the workload's file", self.path))
         object.__setattr__(self, "copy", tuple(_located("a file to copy", path) for path in copy))
         self._check_outputs()
+        values.flag("shared", self.shared)
         added = [Path(path) for path in self.copy]
         named = NamedFiles(Path(self.path), dag=self.kind == "dag", added=added, outputs=list(self.outputs))
         object.__setattr__(self, "named", named)
@@ -74,7 +77,7 @@ class _OwnFile(Workload):
         return str(self.path)
 
     def change(self) -> PoolChange:
-        return self.named.change
+        return self.named.change | PoolChange(wishes=("shared_file_system",) if self.shared else ())
 
     def details(self) -> Sequence[str]:
         expected = (f"expect {name}" + (f" to match {p}" if p else "") for name, p in self.outputs.items())

@@ -1,4 +1,4 @@
-"""What a job asks of its pool besides files: GPUs, a container, and transfers by URL."""
+"""What a job asks of its pool besides files: GPUs, a container, a shared file system and URLs."""
 
 import re
 from typing import TYPE_CHECKING
@@ -21,6 +21,9 @@ def note_wishes(job: "Job", needs: Needs) -> None:
         needs.wishes.add("gpus")
     if job.value("container_image", "my.singularityimage", "+singularityimage")[1]:
         needs.wishes.add("apptainer")
+    transfers = job.value("should_transfer_files", "shouldtransferfiles")[1].lower()
+    if transfers in ("no", "false") and job.value("universe")[1].lower() not in ("local", "scheduler"):
+        needs.wishes.add("shared_file_system")
     if job.value("docker_image")[1]:
         needs.outside.add(
             f"{file} has a docker_image, and a pool of containers can't run Docker. "
