@@ -3,19 +3,24 @@
 import contextlib
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
+from chaos.condor.access_point import AccessPoint
 from chaos.logs.addresses import abridged
 from chaos.logs.obstacles import Stage
 from chaos.logs.secrets import redact
 from chaos.model.case import Role
+from chaos.model.duties import longest_vacancy
 from chaos.model.errors import PoolError
+from chaos.pool.clock import PoolClock
 from chaos.pool.diagnosis import quoted_causes
 from chaos.pool.live import Node, Pool, each
 
 FORMING_SECONDS = 60.0
 _STARTS_BEFORE_GIVING_UP = 2
+_SHARED_PORT_RETRY = 60
 
 
 class Unformed(PoolError):
@@ -92,13 +97,23 @@ def await_daemon(node: Node, daemon: str) -> None:
         raise blame(node, daemon, "didn't start")
 
 
+def _await_election(managers: list[Node], clock: PoolClock) -> None:
+    seconds = FORMING_SECONDS + clock.wall(longest_vacancy("negotiator", managers[0].facts.config))
+
+    def elected() -> bool:
+        return any(node.daemons("negotiator") for node in managers)
+
+    if not _await(lambda: holds_within(0.5, elected, step=0.25), managers, seconds):
+        raise blame(managers[0], "HAD", "elected no negotiator", peers=managers)
+
+
 def await_formed(pool: Pool) -> None:
-    """The schedd answers and the collector lists every execute node. Only a canary proves more."""
+    """Each schedd answers and the collector lists every execute node. Only a canary proves more."""
     seen: set[str] = set()
 
-    def schedd_answers() -> bool:
+    def answers(schedd: AccessPoint) -> bool:
         try:
-            pool.access_point.queue()
+            schedd.queue()
         except PoolError:
             return False
         return True
@@ -113,9 +128,14 @@ def await_formed(pool: Pool) -> None:
     watched = [] if pool.shared else pool.nodes
     peers, since = pool.with_role(Role.MANAGER), pool.clock.now() if pool.shared else None
     seconds = FORMING_SECONDS + 2 * len(pool.nodes)
-    if not _await(schedd_answers, watched, seconds):
-        raise blame(pool.submit_node, "SCHEDD", "doesn't answer", peers=peers, since=since)
+    for member in pool.access_point.members:
+        # A master starts a schedd that fails over before its shared port, which costs a minute.
+        late = pool.clock.wall(_SHARED_PORT_RETRY) if len(member.hosts) > 1 else 0
+        if not _await(partial(answers, member), watched, seconds + late):
+            raise blame(pool.node(member.host.name), "SCHEDD", "doesn't answer", peers=peers, since=since)
     if not _await(all_listed, watched, seconds):
         missing = next(node for node in pool.with_role(Role.EXECUTE) if node.machine.lower() not in seen)
         raise blame(missing, "STARTD", "isn't known to the collector", peers=peers, since=since)
+    for group in (group for group in pool.topology.groups if group.daemon == "negotiator"):
+        _await_election([pool.node(name) for name in group.nodes], pool.clock)
     pool.require_reachable()

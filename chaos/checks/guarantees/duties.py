@@ -115,7 +115,7 @@ def _priorities(evidence: Evidence, group: Group) -> Iterator[Finding]:
         who = f"the negotiator with pid {turn.pid}"
         if turn.factor is None and had_time(turn):
             yield codes.DUTY_UNSEEN(f"{who} never told its priorities.", node=turn.node)
-        elif turn.factor not in (None, MARKED_FACTOR):
+        elif turn.factor is not None and round(turn.factor) != MARKED_FACTOR:  # it is stored rounded
             has = f"the factor {turn.factor:g}" if turn.factor else "no record"
             summary = (
                 f"{who} has {has} for {MARKED_USER}, whose priority factor was set to {MARKED_FACTOR:g}."

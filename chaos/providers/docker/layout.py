@@ -6,6 +6,7 @@ from dataclasses import replace
 from chaos.condor.access_point import AccessPoint
 from chaos.condor.access_points import AccessPoints
 from chaos.hosts.linux import LinuxHost
+from chaos.model.errors import Unsupported
 from chaos.model.topology import Place, Role, Topology, Volume
 from chaos.pool.hosting import Hosting
 from chaos.pool.settings import DOMAIN, FOLDERS, OWNER
@@ -51,6 +52,11 @@ def roles_of(spec: PoolSpec, change: PoolChange) -> dict[str, Role]:
         *(_FLOCK if docker.flocking or change.flocking else ()),
     ]
     return {name: role_of(name) for name in names}
+
+
+def require_no_site(spec: PoolSpec, what: str) -> None:
+    if spec.site:
+        raise Unsupported(f"it needs {what}, and a site's own files say where its daemons run")
 
 
 def _place(name: str, role: Role, change: PoolChange, hosting: Hosting | None) -> Place:

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from docker.types import LogConfig, Mount
 
-from chaos.condor.access_point import AccessPoint
 from chaos.hosts.linux import LinuxHost
 from chaos.model.case import Override
 from chaos.model.errors import PoolError
@@ -21,7 +20,7 @@ from chaos.providers.docker import equipment, labels, machine
 from chaos.providers.docker.archive import put_files
 from chaos.providers.docker.build import FILES
 from chaos.providers.docker.image import Image
-from chaos.providers.docker.layout import HOME, lay_out, roles_of
+from chaos.providers.docker.layout import HOME, access_point_of, lay_out, roles_of
 from chaos.providers.docker.network import ADDRESSES, create_network
 from chaos.providers.docker.power import ContainerPower
 from chaos.providers.docker.replacing import replace_container
@@ -62,6 +61,7 @@ class DockerPool(Pool):
         self._replaced_with: dict[str, PoolSpec] = {}
         self._owner = (survey and survey.site.submit_as) or OWNER
         self.work_folder = f"{HOME}/{tag}"
+        self.access_point = access_point_of(self._topology, self.named, self._owner, tag)
         for place in self._topology:
             container = self.named(place.name)
             host = LinuxHost(DockerTransport(place.name, container))
@@ -74,8 +74,6 @@ class DockerPool(Pool):
         else:
             made = (item for role in Role for item in self._overrides(role))
             self.overrides = tuple(dict.fromkeys(made))
-        submit = self.submit_node.name
-        self.access_point = AccessPoint(DockerTransport(submit, self.named(submit)), self._owner, tag)
 
     @property
     def topology(self) -> Topology:
@@ -230,8 +228,8 @@ class DockerPool(Pool):
         """Shut the node down and remove all but its volumes. `start_node` will configure it by `spec`."""
         node.switch.stop()
         node.host.close()
-        if node is self.submit_node:
-            self.access_point.host.close()
+        if Role.SUBMIT in node.roles:
+            self.access_point_on(node.name).hosts[node.name].close()
         labels.remove_container(self.named(node.name))
         self._replaced_with[node.name] = spec
 
@@ -273,14 +271,14 @@ class DockerPool(Pool):
             node.address = self.address_of(node, seen_from=node)
 
     def bring_up(self) -> None:
-        manager = self.with_role(Role.MANAGER)[0]
+        managers = self.with_role(Role.MANAGER)
 
         def start(node: Node) -> None:
             self.start_node(node, self.image)
-            if node is manager:
+            if node in managers:
                 node.host.perform(node.host.start_condor())
-            elif node is self.submit_node:
-                self.access_point.host.ask("now")  # loads the bindings while the others boot
+            elif node.name in self.topology.schedds:
+                self.access_point_on(node.name).host.ask("now")  # loads the bindings while the others boot
 
         self.clock.epoch = int(time.time())
         try:
@@ -292,13 +290,17 @@ class DockerPool(Pool):
         except ENGINE_ERRORS as error:
             raise PoolError(f"Docker couldn't start the pool: {explain(error)}") from None
         # A remote engine, or one in a virtual machine, has a clock of its own.
-        self.clock.align(self.clock.now(), manager.host.ask("now"))
+        self.clock.align(self.clock.now(), managers[0].host.ask("now"))
         if self._hosting:
             self.overrides = self._hosting.overrides
         # A daemon whose first report finds no collector stays unknown until its next one.
-        forming.await_daemon(manager, "COLLECTOR")
-        others = [node for node in self.nodes if node is not manager]
-        each(lambda node: node.host.perform(node.host.start_condor()), others)
+        each(lambda manager: forming.await_daemon(manager, "COLLECTOR"), managers)
+        each(self._start_condor, [node for node in self.nodes if node not in managers])
+
+    def _start_condor(self, node: Node) -> None:
+        if primary := self.topology[node.name].primary:  # which is to have the first turn
+            forming.await_file(node, f"{node.setting('SPOOL')}/SCHEDD.lock", f"the lock of {primary}")
+        node.host.perform(node.host.start_condor())
 
     def teardown(self) -> list[str]:
         self.disconnect()

@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from chaos.condor.access_point import AccessPoint
 from chaos.hosts.linux import LinuxHost
 from chaos.model.errors import InputError
 from chaos.model.topology import Role
@@ -17,7 +16,7 @@ from chaos.pool.standing import LINUX_MODULES, STANDING_TAG, StandingPool
 from chaos.providers.docker import equipment, labels, machine
 from chaos.providers.docker.checkup import check_engine
 from chaos.providers.docker.image import Image, node_image
-from chaos.providers.docker.layout import HOME, role_of
+from chaos.providers.docker.layout import HOME, access_point_of, place_of, role_of, roles_of
 from chaos.providers.docker.pool import DockerPool
 from chaos.providers.docker.surveying import survey_site
 from chaos.providers.spec import PoolSpec
@@ -25,11 +24,14 @@ from chaos.scenario.changes import PoolChange
 from chaos.site.survey import Survey
 from chaos.transports.docker import DockerTransport, NoEngine
 
+_FAILOVER_LEASE = 120
+"""It has to outlast the lock, and the minute in which the schedd of a new master can't be reached."""
+
 
 def side_by_side(spec: PoolSpec) -> int:
     """A pool's load grows with its nodes and its rate. See docs/background/performance.md."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    load = (spec.docker.execute_nodes + 2) / 4 * max(0.3, spec.clock / 15)
+    load = len(roles_of(spec, PoolChange())) / 4 * max(0.3, spec.clock / 15)
     return max(1, min(16, int(cores / load)))
 
 
@@ -48,12 +50,14 @@ def node_names(tag: str) -> tuple[str, ...]:
 
 def standing_containers(tag: str) -> StandingPool:
     containers = {name: container for name, container in labels.containers_of(tag).items() if name}
-    nodes, submitter = [], None
+    nodes = []
     for name, container in sorted(containers.items()):
         host = LinuxHost(DockerTransport(name, container), modules=LINUX_MODULES)
         nodes.append(Node(name, (role_of(name),), host, ""))
-        if role_of(name) is Role.SUBMIT:
-            submitter = AccessPoint(DockerTransport(name, container), OWNER, STANDING_TAG)
+    places = [place_of(node.name) for node in nodes]
+    submitter = (
+        access_point_of(places, containers.__getitem__, OWNER, STANDING_TAG) if "ap" in containers else None
+    )
     return StandingPool(nodes, submitter)
 
 
@@ -87,6 +91,8 @@ class DockerProvider(Provider):
         return wanted or side_by_side(self._spec)
 
     def pool(self, tag: str, change: PoolChange, *, keep: bool = False) -> DockerPool:
+        if self._spec.docker.schedd_failover or change.schedd_failover:
+            change |= PoolChange(lease=_FAILOVER_LEASE)
         return DockerPool(self._spec, self.image, tag, change, keep=keep, survey=self._survey)
 
     def release(self) -> Release:
