@@ -29,6 +29,10 @@ class DockerSpec(Shape):
     schedd_failover: bool = False
     ccb: bool = False
     flocking: bool = False
+    openmpi: bool = False
+    apptainer: bool = False
+    gpus: bool = False
+    web_server: bool = False
 
     @field_validator("version", mode="before")
     @classmethod
