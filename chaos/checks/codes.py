@@ -235,6 +235,11 @@ PROFILE_IN_USE = _note("profiles/profile_in_use", "A running job's account has a
 PROFILE_WAS_THERE = _doubt("profiles/profile_was_there", "An old profile would hide one that our jobs left.")
 PROFILE_UNWATCHED = _doubt("profiles/profile_unwatched", "A job's profile wasn't where the probe looks.")
 
+CGROUP_HELD = _error("allocations/cgroup_held", "A job's cgroup is still frozen, or still holds processes.",
+                     "The slot's next job may join it. Under v1 write THAWED to its freezer.state. Then end its "
+                     "processes.", timing=False)
+MOUNT_HELD = _error("allocations/mount_held", "Something of a job is still mounted.",
+                    "Unmount it. Until then its scratch folder can't be removed.", timing=False)
 CLAIM_HELD = _error("allocations/claim_held", "A slot is claimed with no job to run.",
                     "No other job can use the slot. condor_vacate frees it; StartLog and SchedLog show who kept "
                     "it.")

@@ -8,6 +8,7 @@ from chaos.faults.children import CrashChild, CrashJob
 from chaos.faults.daemon import CrashDaemon, FreezeDaemon, KeepDown, KillDaemon, RestartDaemon
 from chaos.faults.disk import FillDisk, LeaveHistoryDraft, UnwritableLog
 from chaos.faults.job import Drain, Hold, Remove, Suspend, Vacate
+from chaos.faults.memory import DaemonOutOfMemory, JobOutOfMemory
 from chaos.faults.network import LimitBandwidth, PacketLoss, Partition
 from chaos.faults.node import KillNode, PauseNode, RestartNode, StopNode
 from chaos.faults.reconfigure import Reconfigure, SuspendByPolicy
@@ -24,6 +25,7 @@ __all__ = [
     "CrashChild",
     "CrashDaemon",
     "CrashJob",
+    "DaemonOutOfMemory",
     "Drain",
     "Effect",
     "Excuse",
@@ -32,6 +34,7 @@ __all__ = [
     "FreezeDaemon",
     "Hold",
     "HoldProfile",
+    "JobOutOfMemory",
     "KeepDown",
     "KillDaemon",
     "KillNode",

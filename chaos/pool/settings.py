@@ -259,7 +259,7 @@ class NodeSettings:
         yield from self._required("\n".join(text for _, text in texts))
         if self._accounts_asked:
             yield _Layer("accounts", self._accounts(), "run accounts")
-        elif self.run_accounts and self._fit and self._fit.tracks_by_cgroup:
+        elif self.run_accounts and self._fit and self._fit.tracks_by_cgroup and not change.cgroups:
             yield _Layer("accounts", self._accounts(), "run accounts stood in for the site's cgroups")
         if self._features:
             yield _Layer("features", self._features, "the pool's features")

@@ -65,6 +65,12 @@ class PoolChange:
     """The shared file system can be made to fail or hang. It follows from the steps."""
     power_cuts: tuple[str, ...] = ()
     """The roles whose nodes get a disk that can lose unsynced writes. It follows from the steps."""
+    cgroups: bool = False
+    """Execute nodes track their jobs by cgroups."""
+    packaged_unit: bool = False
+    """Each master is run as the packaged systemd unit runs it."""
+    memory_cgroups: tuple[str, ...] = ()
+    """The roles on whose nodes a fault makes a cgroup. It follows from the steps."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.config, Mapping):
@@ -85,7 +91,7 @@ class PoolChange:
         values.flag("PoolChange: real_clock", self.real_clock)
         values.whole_number("PoolChange: managers", self.managers, 1, 4)
         values.whole_number("PoolChange: access_points", self.access_points, 1, 8)
-        for key in ("schedd_failover", "ccb", "flocking"):
+        for key in ("schedd_failover", "ccb", "flocking", "cgroups", "packaged_unit"):
             values.flag(f"PoolChange: {key}", getattr(self, key))
         for key in ("openmpi", "apptainer", "gpus", "web_server"):
             values.flag(f"PoolChange: {key}", getattr(self, key))
@@ -129,6 +135,9 @@ class PoolChange:
             managers=max(self.managers, other.managers),
             access_points=max(self.access_points, other.access_points),
             schedd_failover=self.schedd_failover or other.schedd_failover,
+            cgroups=self.cgroups or other.cgroups,
+            packaged_unit=self.packaged_unit or other.packaged_unit,
+            memory_cgroups=tuple(dict.fromkeys((*self.memory_cgroups, *other.memory_cgroups))),
             ccb=self.ccb or other.ccb,
             flocking=self.flocking or other.flocking,
             openmpi=self.openmpi or other.openmpi,

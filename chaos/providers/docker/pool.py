@@ -50,6 +50,7 @@ class DockerPool(Pool):
         super().__init__(tag, PoolClock(1 if change.real_clock else spec.clock))
         self.spec, self.image, self.change, self.keep = spec, image, change, keep
         self.labels = labels.labels_for(tag, spec.name, keep=keep)
+        self.survey = survey
         self._hosting = Hosting(survey, roles_of(spec, change), change) if survey else None
         self._topology = topology or lay_out(spec, change, self._hosting)
         self.equipment = [kind(self) for kind in equipment.kinds() if kind.wanted(spec, change)]

@@ -14,6 +14,7 @@ from chaos.pool.release import Release
 from chaos.pool.settings import OWNER, NodeSettings
 from chaos.pool.standing import LINUX_MODULES, STANDING_TAG, StandingPool
 from chaos.providers.docker import equipment, labels, machine
+from chaos.providers.docker.cgroup_support import allows_cgroups
 from chaos.providers.docker.checkup import check_engine
 from chaos.providers.docker.image import Image, node_image
 from chaos.providers.docker.layout import HOME, access_point_of, place_of, role_of, roles_of
@@ -90,7 +91,15 @@ class DockerProvider(Provider):
     def side_by_side(self, wanted: int | None) -> int:
         return wanted or side_by_side(self._spec)
 
+    def _has_cgroups(self) -> bool:
+        if self._spec.docker.cgroups is not None:
+            return self._spec.docker.cgroups
+        reading = self._survey.readings.get(Role.EXECUTE) if self._survey else None
+        return bool(reading and reading["BASE_CGROUP"]) and allows_cgroups(self.image.name)
+
     def pool(self, tag: str, change: PoolChange, *, keep: bool = False) -> DockerPool:
+        if not change.cgroups and self._has_cgroups():
+            change |= PoolChange(cgroups=True)
         if self._spec.docker.schedd_failover or change.schedd_failover:
             change |= PoolChange(lease=_FAILOVER_LEASE)
         return DockerPool(self._spec, self.image, tag, change, keep=keep, survey=self._survey)

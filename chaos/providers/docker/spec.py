@@ -29,6 +29,9 @@ class DockerSpec(Shape):
     schedd_failover: bool = False
     ccb: bool = False
     flocking: bool = False
+    cgroups: bool | None = None
+    """Left out, a site that tracks jobs by cgroups gets them where the engine allows it."""
+    packaged_unit: bool = False
     openmpi: bool = False
     apptainer: bool = False
     gpus: bool = False

@@ -32,6 +32,9 @@ _ONLY_IN_CONTAINERS = {
     "flocking": "a second pool to flock to",
     "openmpi": "the harness's own Open MPI",
     "apptainer": "the harness's own Apptainer",
+    "cgroups": "cgroups that the harness made",
+    "memory_cgroups": "cgroups that the harness made",
+    "packaged_unit": "the harness's stand-in for systemd",
     "gpus": "simulated GPUs",
     "web_server": "a web server on the access point",
 }
