@@ -27,7 +27,7 @@ from chaos.model.evidence import JOB_HISTORY_FILE, Evidence, config_file, snapsh
 from chaos.model.findings import Finding, Verdict, verdict_of
 from chaos.model.results import CaseResult, FaultOutcome
 from chaos.model.snapshot import Ad, Snapshot
-from chaos.pool import forming
+from chaos.pool import bell, forming
 from chaos.pool.live import Node, Pool, each
 from chaos.pool.probing import start_meters, take_snapshot, with_folders, with_probes, worst_lag
 from chaos.scenario.expectations import Expectations
@@ -149,6 +149,7 @@ class Session:
             self._log_sizes[node.name] = collecting.log_sizes(node)
         if Role.EXECUTE in node.roles:
             node.host.open_run(self.pool.tag)
+            bell.ring(self.pool, [node])
 
     def finish(self) -> None:
         recorder = self.recorder

@@ -80,6 +80,7 @@ class Steps:
         """Until every scheduled fault is injected and undone, or `done` says so."""
         wait = self._next_wait()
         while (self._pending or self._active) and not (done and done()):
+            self._work.alert(self._observer.progress, skip=self._away())
             for injection in list(self._active):
                 self._advance(injection)
             if self._pending and self._may_inject() and self._try_next(wait):
@@ -126,6 +127,7 @@ class Steps:
 
     def _inject(self, step: int, fault: Fault, target: Target) -> None:
         undo, clock = tuple(fault.undo(target)), self._pool.clock
+        self._work.alert(clock.now(), skip=self._away())
         target.start = clock.now()
         _tickets(fault, target)  # a fault that can't name its effects must not land
         self.journal.promise(target.name, undo)

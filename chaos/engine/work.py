@@ -16,6 +16,7 @@ from chaos.model.excuses import Effect
 from chaos.model.job_id import SCHEDD, cluster_of
 from chaos.model.snapshot import Ad, JobStatus, job_id
 from chaos.model.traits import Trait
+from chaos.pool import bell
 from chaos.pool.live import Node, Pool, each
 from chaos.scenario.situation import Situation
 from chaos.workloads.base import Workload
@@ -24,6 +25,8 @@ from chaos.workloads.parallel import Parallel
 
 _MOST_RELEASES = 3
 _BETWEEN_RELEASES = 5
+_STILL_ALERT = 20
+"""Well within the time for which a job keeps its quick beat."""
 
 
 class Work:
@@ -32,7 +35,7 @@ class Work:
         self.slots: Sequence[Ad] = ()
         """As they were at the baseline."""
         self._pool, self._recorder, self._observer = pool, recorder, observer
-        self._submitted_at = 0.0
+        self._submitted_at = self._alerted = 0.0
         self._gate_opened: float | None = None
         self._let_finish: set[str] = set()
         self._at_gate: set[tuple[str, str, float]] = set()
@@ -179,7 +182,17 @@ class Work:
         def write(node: Node) -> None:
             node.host.write(node.host.path(node.host.state_root, self._pool.tag, name), b"")
 
-        each(write, [node for node in self._pool.with_role(Role.EXECUTE) if node.name not in skip])
+        each(write, self._execute_nodes(skip))
+        bell.ring(self._pool, self._execute_nodes(skip))
+
+    def _execute_nodes(self, skip: frozenset[str]) -> list[Node]:
+        return [node for node in self._pool.with_role(Role.EXECUTE) if node.name not in skip]
+
+    def alert(self, since: float, *, skip: frozenset[str] = frozenset()) -> None:
+        """Has the jobs beat quickly after what happened at that time, so that their records are exact."""
+        if since > self._alerted + _STILL_ALERT:
+            self._alerted = self._pool.clock.now()
+            bell.ring(self._pool, self._execute_nodes(skip))
 
     def drained(self) -> bool:
         situation = self._observer.situation()
@@ -224,6 +237,7 @@ class Work:
         self.open_gate()
         while not self.drained():
             self._move_on(self._observer.situation())
+            self.alert(self._observer.progress)
             if self.stalled():
                 return Ending.TIMERS_EXPIRED
             self._observer.await_news()

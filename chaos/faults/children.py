@@ -11,6 +11,7 @@ from chaos.faults.base import BUSY_NODE, Fault, Target, one_of
 from chaos.model.errors import Unsupported
 from chaos.model.excuses import Effect, Excuse
 from chaos.model.traits import Trait
+from chaos.pool import bell
 from chaos.scenario.changes import PoolChange
 from chaos.scenario.nodes import Selector
 
@@ -70,6 +71,7 @@ class _WithChildren(Fault):
         host = target.node.host
         for name, kinds in target.aimed(_Orders).attempts.items():
             host.write(host.path(host.state_root, target.pool.tag, "orders", name), " ".join(kinds).encode())
+        bell.ring(target.pool, [target.node])
 
     def confirm(self, target: Target) -> str | None:
         """The crash has to wait for the children, so it is sent from here."""

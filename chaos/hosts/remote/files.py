@@ -127,6 +127,15 @@ def open_run(folder: str) -> None:
 
 
 @operation
+def ring(folder: str) -> None:
+    """Wakes the jobs that listen to the run's bell. The first call hangs it up."""
+    path = os.path.join(folder, "bell")
+    if not os.path.lexists(path):
+        os.mkfifo(path, 0o644)
+    os.close(os.open(path, os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK))
+
+
+@operation
 def attempts(folder: str) -> List[Dict[str, Any]]:
     folder = os.path.join(folder, "attempts")
     texts = (_span(os.path.join(folder, name), 0, 1 << 20) for name in sorted(os.listdir(folder)))

@@ -4,7 +4,7 @@
     job.py FOLDER TASK JOB SEED [gate=1] [seconds=0] [input=FILE] [output=BYTES] [status=0] [try=N] [flaky=N]
 
 FOLDER is the run's folder on this node. The gate is open once FOLDER/gate or FOLDER/gate-JOB exists, unless
-FOLDER/stay-JOB does.
+FOLDER/stay-JOB does. Opening and closing the FIFO FOLDER/bell wakes every job.
 The record is FOLDER/attempts/NAME, and FOLDER/orders/NAME lists the kinds of all children that it is to have.
 The token, the last line of standard output, is the SHA-256 of "SEED:TASK:" and the input.
 """
@@ -13,14 +13,41 @@ import hashlib
 import json
 import os
 import pwd
+import select
 import signal
 import sys
 import time
 
 BEAT = 0.5
-GAP = 3.0  # a longer silence means that the job was frozen
-LIFETIME = 12 * 3600  # nothing of ours outlives a harness that never came back
+SLOW_BEAT = 20.0
+ALERT = 90.0  # for this long after its start or the bell, a job keeps the quick beat
+LATE = 2.5  # a beat that is later than this means that the job was frozen
+LIFETIME = 12 * 3600  # in real seconds; nothing of ours outlives a harness that never came back
 PLANNED_FAILURE = 75
+
+
+def real_seconds() -> float:
+    return time.clock_gettime(time.CLOCK_MONOTONIC_RAW)
+
+
+class Bell:
+    """Without the FIFO, the job is always alert."""
+
+    def __init__(self, folder: str) -> None:
+        self.path = os.path.join(folder, "bell")
+        self.files = self.listen()
+        self.rang = time.time()
+
+    def listen(self) -> "list[int]":
+        return [os.open(self.path, os.O_RDONLY | os.O_NONBLOCK)] if os.path.exists(self.path) else []
+
+    def wait(self, most: float) -> float:
+        """Until the next beat or the bell. Returns the longest that this should have taken."""
+        seconds = min(most, SLOW_BEAT if self.files and time.time() - self.rang > ALERT else BEAT)
+        for file in select.select(self.files, [], [], seconds)[0]:
+            os.close(file)  # only a new reader waits for the next writer
+            self.files, self.rang = self.listen(), time.time()
+        return seconds
 
 
 def linger(kind: str, folder: str) -> None:
@@ -28,8 +55,8 @@ def linger(kind: str, folder: str) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
     if kind == "holding_files":
         os.open("held-open", os.O_CREAT | os.O_RDWR)
-    born = time.time()
-    while os.path.isdir(folder) and time.time() - born < LIFETIME:
+    born = real_seconds()
+    while os.path.isdir(folder) and real_seconds() - born < LIFETIME:
         time.sleep(5)
 
 
@@ -65,6 +92,7 @@ class Attempt:
         now = time.time()
         name = "{}-{}-{}".format(task, os.getpid(), int(now * 1000))
         self.folder = folder
+        self.bell = Bell(folder)
         self.orders = os.path.join(folder, "orders", name)
         self.file = os.open(os.path.join(folder, "attempts", name), os.O_CREAT | os.O_WRONLY, 0o644)
         self.alive = [[now, now]]
@@ -73,9 +101,16 @@ class Attempt:
         self.record["account"] = account()
         self.beat()
 
-    def beat(self) -> None:
+    def rest(self, most: float = SLOW_BEAT) -> float:
+        """Until the next beat. Returns the seconds that count as work, which a frozen job doesn't do."""
+        began = time.time()
+        planned = self.bell.wait(most)
+        self.beat(planned)
+        return min(planned, time.time() - began)
+
+    def beat(self, rested: float = BEAT) -> None:
         now = round(time.time(), 2)
-        if now - self.alive[-1][1] > GAP:
+        if now - self.alive[-1][1] > rested + LATE:
             self.alive.append([now, now])
         self.alive[-1][1] = now
         if os.path.exists(self.orders):
@@ -93,19 +128,16 @@ def main() -> int:
     if int(options.get("try", 0)) < int(options.get("flaky", 0)):
         return PLANNED_FAILURE
     attempt = Attempt(folder, task, job)
-    born = time.time()
+    born = real_seconds()
     gates = [os.path.join(folder, name) for name in ("gate", "gate-" + job)]
     stay = os.path.join(folder, "stay-" + job)
     while options.get("gate") == "1" and (not any(map(os.path.exists, gates)) or os.path.exists(stay)):
-        if not os.path.isdir(folder) or time.time() - born > LIFETIME:
+        if not os.path.isdir(folder) or real_seconds() - born > LIFETIME:
             sys.exit("the gate never opened")
-        time.sleep(BEAT)
-        attempt.beat()
+        attempt.rest()
     left = float(options.get("seconds", 0))
     while left > 0:
-        time.sleep(min(BEAT, left))
-        left -= BEAT
-        attempt.beat()
+        left -= attempt.rest(left)
 
     token = hashlib.sha256("{}:{}:".format(seed, task).encode())
     if options.get("input"):
