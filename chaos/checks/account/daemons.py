@@ -9,7 +9,9 @@ from chaos.checks.account.job import NOTICING, Cause, Why
 from chaos.checks.rules.proofs import proof
 from chaos.checks.rules.run_logs import RunLogs
 from chaos.checks.rules.tickets import Subject
+from chaos.model import stored
 from chaos.model.case import NodeRecord
+from chaos.model.evidence import snapshot_file
 from chaos.model.excuses import LOG_RESOLUTION, Effect
 from chaos.model.findings import Proof
 from chaos.model.snapshot import Process, Snapshot
@@ -40,6 +42,8 @@ class DaemonStart:
     """None if only the last snapshot shows it, and no log does."""
     proof: Proof | None = None
     cause: Cause | None = None
+    between: tuple[float, float] = (-math.inf, math.inf)
+    """For one with no time, the earliest and the latest that it can have been."""
 
 
 def lasting(processes: Sequence[Process]) -> dict[str, list[Process]]:
@@ -103,7 +107,21 @@ def _unlogged(logs: RunLogs, node: NodeRecord, logged: list[DaemonStart]) -> Ite
         told = {start.pid for start in logged if start.daemon == daemon}
         for process in processes:
             if process.identity not in old and not told & {process.pid, None}:
-                yield DaemonStart(node.name, daemon, process.pid, None)
+                # Unless the node has two of them, it came after each that was logged.
+                earlier = [one.time or 0 for one in logged if one.daemon == daemon and not processes[1:]]
+                between = _between(logs, node, process, earlier)
+                yield DaemonStart(node.name, daemon, process.pid, None, between=between)
+
+
+def _between(logs: RunLogs, node: NodeRecord, process: Process, earlier: list[float]) -> tuple[float, float]:
+    """From the last snapshot that lacks the process to the first that has it. Each step takes one."""
+    evidence = logs.evidence
+    files = (snapshot_file(evidence.folder, f"step-{fault.step}") for fault in evidence.case.faults)
+    times: dict[bool, list[float]] = {False: [], True: []}
+    for snapshot in (evidence.before, *(stored.load_optional(file, Snapshot) for file in files)):
+        if snapshot and (state := snapshot.nodes.get(node.name)) and state.processes:
+            times[any(one.identity == process.identity for one in state.processes)].append(snapshot.time)
+    return max([*times[False], *earlier], default=-math.inf), min(times[True], default=math.inf)
 
 
 def _cause(logs: RunLogs, node: NodeRecord, start: DaemonStart, since: float) -> Cause | None:

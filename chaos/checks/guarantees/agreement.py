@@ -123,11 +123,7 @@ def _silent_logs(
             job.life.parallel and any(one.startswith(f"{job.id.cluster}.") for one in jobs)
         )
         group = account.evidence.case.topology.group_of(node)
-        full = (one.excuse for one in account.logs.tickets.of(Effect.MESSAGE) if one.excuse.node in group)
-        if not said and not any(
-            one.message == "log_write_failed" and one.overlaps(run.start - NOTICING, job.until(run))
-            for one in full
-        ):
+        if not said and not account.logs.tickets.log_was_full(group, run.start - NOTICING, job.until(run)):
             summary = (
                 f"no log of the {daemon} says anything of job {job.name}, so its trouble could go unseen."
             )

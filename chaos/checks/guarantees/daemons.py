@@ -10,7 +10,6 @@ from chaos.checks.rules.proofs import folded
 from chaos.checks.rules.snapshots import node_probes
 from chaos.model.case import Ending
 from chaos.model.evidence import Evidence
-from chaos.model.excuses import Effect
 from chaos.model.findings import Finding
 from chaos.model.snapshot import Process
 
@@ -69,10 +68,7 @@ def _starts(account: Account) -> Iterator[Finding]:
 
 def _should_be_logged(account: Account, start: DaemonStart) -> bool:
     node = next(node for node in account.evidence.case.nodes if node.name == start.node)
-    full = any(
-        one.excuse.message == "log_write_failed" and one.excuse.node == node.name
-        for one in account.logs.tickets.of(Effect.MESSAGE)
-    )
+    full = account.logs.tickets.log_was_full([node.name], *start.between)
     return start.daemon != "procd" and account.logs.tells_time(node) and not full
 
 

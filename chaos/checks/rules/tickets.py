@@ -71,6 +71,13 @@ class Tickets:
         """One that fits, used up or not."""
         return next((ticket for ticket in self.of(effect) if ticket.fits(subject)), None)
 
+    def log_was_full(self, nodes: Collection[str], first: float, last: float) -> bool:
+        """Whether a fault kept the daemons of one of the nodes from logging at some moment of that span."""
+        return any(
+            one.node in nodes and one.message == "log_write_failed" and one.overlaps(first, last)
+            for one in (ticket.excuse for ticket in self.of(Effect.MESSAGE))
+        )
+
     def use(self, effect: Effect, subject: Subject) -> Ticket | None:
         """Of those that fit and aren't used up, the one that expires first."""
         fitting = (ticket for ticket in self.of(effect) if ticket.fits(subject))
