@@ -250,6 +250,10 @@ class Steps:
 
     def _close(self, injection: _Injection, *, undone: bool) -> None:
         self._active.remove(injection)
+        if steps := tuple((node := injection.target.node).clock_steps):
+            known = self._recorder.record.nodes
+            nodes = (replace(one, clock_steps=steps) if one.name == node.name else one for one in known)
+            self._recorder.update(nodes=tuple(nodes))
         injection.target.end = self._pool.clock.now()
         end = injection.target.end
         self._recorder.fault(injection.step, end=end, undone=undone, recovered=end if undone else None)

@@ -4,14 +4,20 @@ import sys
 from typing import Any
 
 from chaos.faults.base import Fault, Target
+from chaos.faults.black_hole import BlackHole
 from chaos.faults.children import CrashChild, CrashJob
 from chaos.faults.daemon import CrashDaemon, FreezeDaemon, KeepDown, KillDaemon, RestartDaemon
+from chaos.faults.dag import HoldDag, KillScript, RemoveDag
 from chaos.faults.disk import FillDisk, LeaveHistoryDraft, UnwritableLog
 from chaos.faults.job import Drain, Hold, Remove, Suspend, Vacate
+from chaos.faults.links import Delay, ResetConnections
 from chaos.faults.memory import DaemonOutOfMemory, JobOutOfMemory
+from chaos.faults.names import BreakDns
 from chaos.faults.network import LimitBandwidth, PacketLoss, Partition
 from chaos.faults.node import KillNode, PauseNode, RestartNode, StopNode
 from chaos.faults.reconfigure import Reconfigure, SuspendByPolicy
+from chaos.faults.skew import SkewClock
+from chaos.faults.stopping import CutStopShort
 from chaos.faults.windows import BlockPorts, HoldProfile, Reboot, RestartService
 from chaos.hosts.base import Undo
 from chaos.model import plugins
@@ -20,12 +26,16 @@ from chaos.model.traits import Trait
 from chaos.pool.capabilities import Capability
 
 __all__ = [
+    "BlackHole",
     "BlockPorts",
+    "BreakDns",
     "Capability",
     "CrashChild",
     "CrashDaemon",
     "CrashJob",
+    "CutStopShort",
     "DaemonOutOfMemory",
+    "Delay",
     "Drain",
     "Effect",
     "Excuse",
@@ -33,11 +43,13 @@ __all__ = [
     "FillDisk",
     "FreezeDaemon",
     "Hold",
+    "HoldDag",
     "HoldProfile",
     "JobOutOfMemory",
     "KeepDown",
     "KillDaemon",
     "KillNode",
+    "KillScript",
     "LeaveHistoryDraft",
     "LimitBandwidth",
     "PacketLoss",
@@ -46,9 +58,12 @@ __all__ = [
     "Reboot",
     "Reconfigure",
     "Remove",
+    "RemoveDag",
+    "ResetConnections",
     "RestartDaemon",
     "RestartNode",
     "RestartService",
+    "SkewClock",
     "StopNode",
     "Suspend",
     "SuspendByPolicy",

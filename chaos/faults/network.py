@@ -26,14 +26,14 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class _Peers:
+class Peers:
     peers: Sequence[str]
     """Their addresses, as the node sees them."""
     names: str
 
 
 @dataclass(frozen=True)
-class _Shaper(_Peers):
+class _Shaper(Peers):
     device: str
     handle: str
 
@@ -59,14 +59,14 @@ def _by_family(addresses: Sequence[str]) -> dict[str, list[str]]:
 
 
 @dataclass(frozen=True)
-class _NetworkFault(Fault):
+class NetworkFault(Fault):
     systems: ClassVar[tuple[str, ...]] = ("linux",)
     traits: ClassVar[tuple[Trait, ...]] = (Trait.SPARES_DAEMONS,)
     node: Selector = BUSY_NODE
     peer: Selector | None = None
     """Every node that it selects is cut off. By default, all others."""
 
-    def aim(self, target: Target) -> _Peers | None:
+    def aim(self, target: Target) -> Peers | None:
         names = (
             self.peer.candidates(target.situation())
             if self.peer
@@ -74,7 +74,7 @@ class _NetworkFault(Fault):
         )
         peers = [target.pool.node(name) for name in names if name != target.node.name]
         addresses = {address for peer in peers for address in _addresses(target, peer)}
-        found = _Peers(sorted(addresses), ", ".join(peer.name for peer in peers))
+        found = Peers(sorted(addresses), ", ".join(peer.name for peer in peers))
         return target.keep(found) if peers else None
 
     def excuses(self, target: Target) -> Iterable[Excuse]:
@@ -84,7 +84,7 @@ class _NetworkFault(Fault):
 
 
 @dataclass(frozen=True)
-class _FirewallFault(_NetworkFault):
+class _FirewallFault(NetworkFault):
     needs: ClassVar[tuple[Capability, ...]] = (Capability.FIREWALL,)
 
     @abstractmethod
@@ -95,7 +95,7 @@ class _FirewallFault(_NetworkFault):
         return [target.undo("remove_firewall_table", name=target.name)]
 
     def inject(self, target: Target) -> None:
-        families = _by_family(target.aimed(_Peers).peers)
+        families = _by_family(target.aimed(Peers).peers)
         ports = ", ".join(map(str, target.pool.login_ports))
         logins = f"tcp dport {{ {ports} }} accept; tcp sport {{ {ports} }} accept;"
         if "ip6" in families:  # which finds its neighbours by packets that the rules would stop
@@ -110,7 +110,7 @@ class _FirewallFault(_NetworkFault):
     def confirm(self, target: Target) -> str | None:
         listing = target.run("nft", "list", "table", "inet", target.name)
         packets = sum(map(int, re.findall(r"counter packets (\d+)", listing)))
-        names = target.aimed(_Peers).names
+        names = target.aimed(Peers).names
         return f"{packets} packets to or from {names} were stopped" if packets else None
 
     def recovered(self, target: Target) -> bool:
@@ -174,7 +174,7 @@ class PacketLoss(_FirewallFault):
 
 
 @dataclass(frozen=True)
-class LimitBandwidth(_NetworkFault):
+class LimitBandwidth(NetworkFault):
     """Limits what the node sends to `kbit` kilobits a second. The case runs on a real clock."""
 
     kind: ClassVar[str] = "limit_bandwidth"
@@ -229,7 +229,7 @@ class LimitBandwidth(_NetworkFault):
     def confirm(self, target: Target) -> str | None:
         listing = target.run("tc", "-s", "class", "show", "dev", target.aimed(_Shaper).device)
         sent = sum(map(int, re.findall(r"Sent (\d+) bytes", listing)))
-        return f"{sent} bytes to {target.aimed(_Peers).names} went through the limit" if sent else None
+        return f"{sent} bytes to {target.aimed(Peers).names} went through the limit" if sent else None
 
     def recovered(self, target: Target) -> bool:
         shaper = target.aimed(_Shaper)

@@ -38,6 +38,17 @@ class Ending(StrEnum):
 
 
 @dataclass(frozen=True)
+class ClockStep:
+    """A fault set a node's wall clock."""
+
+    time: float
+    ahead: float
+    """How far the clock was ahead from then on, beyond what `time_map` says."""
+    lines: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+    """For each log in the evidence, how many lines it had just before the step and just after it."""
+
+
+@dataclass(frozen=True)
 class NodeRecord:
     name: str
     roles: tuple[Role, ...]
@@ -53,6 +64,8 @@ class NodeRecord:
     """Moments at which its clock was read or set, in order: each in pool time, and as its logs write it."""
     watched_accounts: str = ""
     """A regular expression for the accounts whose belongings were listed: all that a job might run as."""
+    clock_steps: tuple[ClockStep, ...] = ()
+    """The rest of its time map. They are taken out of each log as it is read, before `pool_time` applies."""
 
     def pool_time(self, logged: float) -> float:
         """`logged` is a timestamp of this node's logs, counted as if it were UTC."""

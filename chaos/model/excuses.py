@@ -26,6 +26,8 @@ class Effect(StrEnum):
     """A shadow lost touch with its starter, for too short a time to give the job up."""
     LOST_RECORD = "lost_record"
     """The schedd couldn't write down what a job had done."""
+    SCRIPT_FAILURE = "script_failure"
+    """The DAG node that `message` names failed, since a script of its last try did."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from chaos.condor.access_point import AccessPoint
 from chaos.hosts.base import Facts, Host, Undo
-from chaos.model.case import NodeRecord, Override, Role
+from chaos.model.case import ClockStep, NodeRecord, Override, Role
 from chaos.model.errors import PoolError, Unsupported
 from chaos.model.snapshot import Process
 from chaos.model.topology import Place, Topology
@@ -56,6 +56,8 @@ class Node:
 
     time_map: list[tuple[float, float]] = field(default_factory=list)
     """After each change of its skew: the pool's time, and its own."""
+    clock_steps: Sequence[ClockStep] = field(default=(), kw_only=True)
+    """Those that faults have made, which the harness's own processes don't see."""
 
     def try_tools(self) -> dict[Capability, str]:
         """Withholds what its programs can't do, and returns that."""

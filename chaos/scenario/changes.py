@@ -71,6 +71,12 @@ class PoolChange:
     """Each master is run as the packaged systemd unit runs it."""
     memory_cgroups: tuple[str, ...] = ()
     """The roles on whose nodes a fault makes a cgroup. It follows from the steps."""
+    delays: bool = False
+    """Its nodes can hold packets back. It follows from the steps, as the next two do."""
+    skews: bool = False
+    """Its nodes' wall clocks can be set wrong."""
+    name_server: bool = False
+    """Its nodes ask a name server on their own loopback for the names that /etc/hosts lacks."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.config, Mapping):
@@ -126,6 +132,9 @@ class PoolChange:
             real_clock=self.real_clock or other.real_clock,
             dedicated=self.dedicated or other.dedicated,
             orphans=self.orphans or other.orphans,
+            delays=self.delays or other.delays,
+            skews=self.skews or other.skews,
+            name_server=self.name_server or other.name_server,
             fsync=self.fsync if other.fsync is None else other.fsync,
             shared_file_system=(
                 self.shared_file_system if other.shared_file_system is None else other.shared_file_system

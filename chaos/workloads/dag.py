@@ -1,9 +1,10 @@
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, ClassVar, Self
 
 from chaos.model.errors import InputError, nearest
+from chaos.scenario import values
 from chaos.workloads.base import Bundle, Site
 from chaos.workloads.gated import EVENT_LOG, JOB, GatedWorkload
 
@@ -11,7 +12,13 @@ _SHAPES = ("chain", "diamond", "fanout", "layers")
 _DAG = "workload.dag"
 _SCRIPTS_LOG = "scripts.txt"
 # A POST script's status replaces the job's, so it has to pass that on.
-_SCRIPT = f'#!/bin/sh\necho "$1 $2" >>{_SCRIPTS_LOG}\n[ "${{3:-0}}" -eq 0 ]\n'.encode()
+_SCRIPT = f"""#!/bin/sh
+if [ "$1 $2" = "STALLED" ] && mkdir stalled 2>/dev/null; then
+    for second in $(seq 90); do sleep 1; done
+fi
+echo "$1 $2" >>{_SCRIPTS_LOG}
+[ "${{3:-0}}" -eq 0 ]
+"""
 
 
 @dataclass(frozen=True)
@@ -19,7 +26,9 @@ class Dag(GatedWorkload):
     """A DAG of `jobs` nodes, whose `shape` is chain, diamond, fanout or layers.
 
     The first layer doesn't wait at the gate, so faults meet nodes in every state. With `retries`, the first
-    node also fails once on purpose. With `scripts`, every node has a PRE and a POST script.
+    node also fails once on purpose. With `scripts`, every node has a PRE and a POST script. With
+    `stalled_script`, which is `PRE` or `POST`, that script of the first node takes 90 s the first time, and
+    the node doesn't fail on purpose.
     """
 
     kind: ClassVar[str] = "dag"
@@ -29,6 +38,8 @@ class Dag(GatedWorkload):
     """Above 0, the first node also fails once on purpose."""
     scripts: bool = False
     """Give every node a PRE and a POST script."""
+    stalled_script: str = field(default="", kw_only=True)
+    """`PRE` or `POST`. That script of the first node takes 90 s the first time, so that it can be killed."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -36,6 +47,9 @@ class Dag(GatedWorkload):
             object.__setattr__(self, "shape", "fanout")
         if self.shape not in _SHAPES:
             raise InputError(f"there is no shape {self.shape!r}. {nearest(str(self.shape), _SHAPES)}")
+        if self.stalled_script:
+            values.one_of("stalled_script", self.stalled_script, ("PRE", "POST"))
+            object.__setattr__(self, "scripts", True)
 
     @classmethod
     def chain(cls, jobs: int = 3, **options: Any) -> Self:
@@ -76,7 +90,7 @@ class Dag(GatedWorkload):
         names = [name for layer in layers for name in layer]
         free = set(layers[0]) if len(layers) > 1 else set()
         for name in names:
-            flaky = int(self.retries > 0 and name == names[0])
+            flaky = int(self.retries > 0 and name == names[0] and not self.stalled_script)
             lines += [
                 f"JOB {name} node.sub",
                 f'VARS {name} task="{name}" gate="{int(name not in free)}" flaky="{flaky}" '
@@ -92,9 +106,10 @@ class Dag(GatedWorkload):
         lines += [f"PARENT {parent} CHILD {child}" for parent, child in edges]
         options = "try=$(attempt) flaky=$(flaky)"
         node = self.description(site, "$(task)", gate="$(gate)", queue=1, options=options, more={})
+        script = _SCRIPT.replace("STALLED", f"{self.stalled_script.lower()} {names[0]}").encode()
         return Bundle(
             self.files(site)
-            | {_DAG: "\n".join([*lines, ""]).encode(), "node.sub": node, "script.sh": _SCRIPT},
+            | {_DAG: "\n".join([*lines, ""]).encode(), "node.sub": node, "script.sh": script},
             _DAG,
             f"{_DAG}.dagman.log",
             executables=[JOB, "script.sh"],

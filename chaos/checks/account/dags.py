@@ -10,6 +10,7 @@ from chaos.logs.dagman import DagmanLog
 from chaos.logs.job_life import failure_of
 from chaos.model.case import Submission
 from chaos.model.events import Code, Event
+from chaos.model.excuses import Effect
 from chaos.model.snapshot import JobStatus
 
 _STARTS = (Code.SUBMIT, Code.CLUSTER_SUBMIT, Code.PRE_SKIP)
@@ -32,6 +33,8 @@ class DagNode:
     unended: set[str] = field(default_factory=set)
     rescued: bool = False
     """It succeeded in an earlier run of DAGMan, and has no events in this one."""
+    lost_script: bool = False
+    """A fault killed a script of its last try."""
 
     @property
     def succeeded(self) -> bool:
@@ -77,6 +80,9 @@ def nodes(logs: RunLogs, jobs: Sequence[Job]) -> list[DagNode]:
         for ad in logs.before_rescue(submission).values():
             if (node := named.get((root, ad["DAGNodeName"]))) and not node.start:
                 node.rescued |= ad["JobStatus"] == JobStatus.COMPLETED and ad.get("ExitCode") == 0
+        killed = {ticket.excuse.message for ticket in logs.tickets.of(Effect.SCRIPT_FAILURE)}
+        for node in named.values():
+            node.lost_script = node.name in killed and not node.succeeded
         found += named.values()
     return found
 

@@ -79,7 +79,7 @@ def _stopped_by_a_fault(node: DagNode, nodes: list[DagNode]) -> bool:
     inner = (
         other for job in last if job.under_the_schedd for other in nodes if other.dagman == job.id.cluster
     )
-    hit = any(job.stopped_by_a_fault for job in last)
+    hit = node.lost_script or any(job.stopped_by_a_fault for job in last)
     return hit or any(_stopped_by_a_fault(other, nodes) for other in inner)
 
 
@@ -163,12 +163,12 @@ def _all_ran(
         code, what = codes.NODE_FORGOTTEN, "reported success"
     else:
         code, what = codes.DAG_INCOMPLETE, f"exited with status {dagman.status}"
-        failed = [end.job for name in missing if (end := nodes[name].end)]
-        if (
-            blind
-            or _disturbed(run, jobs, job)
-            or (failed and all(_disturbed(run, jobs, one) for one in failed))
-        ):
+        excused = [
+            node.lost_script or bool(node.end and _disturbed(run, jobs, node.end.job))
+            for node in map(nodes.__getitem__, missing)
+            if node.end or node.lost_script
+        ]
+        if blind or _disturbed(run, jobs, job) or (excused and all(excused)):
             return
     if missing:
         summary = f"DAGMan {what}, but these nodes never succeeded: {', '.join(missing[:10])}."

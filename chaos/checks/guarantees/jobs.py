@@ -35,6 +35,9 @@ def _submission(account: Account, submission: Submission) -> Iterator[Finding]:
     for job in jobs:
         tries[job.dag_node if submission.dag and not job.is_root else job.name].append(job)
     cut_short = {str(name) for name, (*_, last) in tries.items() if last.stopped_by_a_fault}
+    cut_short |= {
+        node.name for node in account.dag_nodes if node.submission == submission and node.lost_script
+    }
     # The schedd removes the nodes of a DAGMan that has left the queue, and the rest never start.
     if any(job.is_root and job.cut_short for job in jobs):
         cut_short |= submission.tasks.keys() - {job.dag_node for job in jobs if job.life.of(Code.TERMINATED)}

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from chaos.checks.rules.tickets import Subject, Tickets
+from chaos.checks.rules.true_times import TrueTimes
 from chaos.checks.rules.witnesses import Witnesses
 from chaos.logs.daemon import WINDOWS_STACK, daemon_of_file
 from chaos.logs.events import read_events
@@ -45,6 +46,7 @@ class RunLogs:
         self.evidence = evidence
         self._tells_time: dict[str, bool] = {}
         self._daemon_logs: dict[str, list[Log]] = {}
+        self._true_times = TrueTimes(evidence)
         self.tickets = Tickets(evidence.case.faults, evidence.case)
         self.schedds = list(dict.fromkeys(one.schedd for one in evidence.case.submissions if one.schedd))
         """Those that got a workload."""
@@ -69,7 +71,7 @@ class RunLogs:
         return self.nodes_of_schedd(next(own, self.access_point.name))[0]
 
     def read(self, name: str) -> Log:
-        path = self.evidence.folder / name
+        path = self._true_times.path(name, self._time_format(name))
         try:
             status = path.stat()
         except OSError:
@@ -107,11 +109,9 @@ class RunLogs:
         return list(self._daemon_logs[node.name])
 
     def text(self, node: str, log: str) -> bytes:
-        path = log_folder(self.evidence.folder, node) / log
-        data, form = (
-            path.read_bytes() if path.is_file() else b"",
-            self._time_format(f"nodes/{node}/log/{log}"),
-        )
+        form = self._time_format(name := f"nodes/{node}/log/{log}")
+        path = self._true_times.path(name, form)
+        data = path.read_bytes() if path.is_file() else b""
         return b"".join(restamped([data], form)) if form else data
 
     @cached_property
@@ -211,7 +211,7 @@ class RunLogs:
 
     def events(self, name: str) -> Iterator[Logged]:
         """With their pool times. An event whose time can't be read gets that of the one before."""
-        path, time = self.evidence.folder / name, self.evidence.case.started
+        path, time = self._true_times.path(name), self.evidence.case.started
         writer = self.writer_of(name)
         for event in read_events(path) if path.is_file() and not self.read(name).unread else ():
             if event.time is not None:
