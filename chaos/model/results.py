@@ -54,6 +54,10 @@ class CaseResult:
     """The longest time from a fault until it was over and its victims were at work again."""
     not_tested: tuple[str, ...] = ()
     """How the pool differed from the site's, a sentence each."""
+    worker_lag: Mapping[str, float] = field(default_factory=dict)
+    """On a cluster, the `lag` of each worker that had one of its nodes."""
+    disturbances: tuple[str, ...] = ()
+    """What the cluster did to each try that was thrown away."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,8 @@ class RunResult:
     """And to --site."""
     config_dir: str = ""
     """And to --config-dir."""
+    terms: Mapping[str, str] = field(default_factory=dict)
+    """What has to be the same for a run to be resumed, or merged with another."""
 
     @classmethod
     def load(cls, folder: Path) -> "RunResult":

@@ -56,6 +56,8 @@ class Node:
 
     time_map: list[tuple[float, float]] = field(default_factory=list)
     """After each change of its skew: the pool's time, and its own."""
+    worker: str = field(default="", kw_only=True)
+    """The machine of a cluster that it runs on."""
     clock_steps: Sequence[ClockStep] = field(default=(), kw_only=True)
     """Those that faults have made, which the harness's own processes don't see."""
 
@@ -167,6 +169,9 @@ class Pool(ABC):
         """What the site wants in every job, and so in the harness's own."""
         self.problems: list[str] = []
         """What happened behind the case's back, and rules out a pass."""
+        self.worker_lag: Mapping[str, float] = {}
+        self.disturbance = ""
+        """What its provider's own machinery did to it. Such a case tells nothing, and is run again."""
 
     @abstractmethod
     def bring_up(self) -> None:

@@ -137,7 +137,11 @@ def with_probes(snapshot: Snapshot, pool: Pool, probes: Mapping[str, Probe]) -> 
 
 
 def _metered(pool: Pool) -> list[Node]:
-    return [] if pool.shared else [node for node in pool.nodes if node.host.os == "linux"][:_METERS]
+    """A few on each worker, since the nodes of one machine lag together."""
+    workers: dict[str, list[Node]] = {}
+    for node in (node for node in pool.nodes if node.host.os == "linux" and not pool.shared):
+        workers.setdefault(node.worker, []).append(node)
+    return [node for nodes in workers.values() for node in nodes[:_METERS]]
 
 
 def start_meters(pool: Pool, *, skip: frozenset[str] = frozenset()) -> None:
@@ -151,6 +155,8 @@ def start_meters(pool: Pool, *, skip: frozenset[str] = frozenset()) -> None:
 
 
 def worst_lag(pool: Pool, since: float, faults: Sequence[FaultRecord]) -> float | None:
+    """Each worker's own goes into `pool.worker_lag`."""
+
     def lags(node: Node) -> list[float]:
         try:
             samples = node.host.ask("lag_samples")
@@ -166,4 +172,9 @@ def worst_lag(pool: Pool, since: float, faults: Sequence[FaultRecord]) -> float 
             for end, lag in samples
         ]
 
-    return max((lag for found in each(lags, _metered(pool)) for lag in found), default=None)
+    worst: dict[str, float] = {}
+    for node, found in zip(metered := _metered(pool), each(lags, metered), strict=True):
+        if found:
+            worst[node.worker] = max(worst.get(node.worker, 0), *found)
+    pool.worker_lag = {worker: lag for worker, lag in worst.items() if worker}
+    return max(worst.values(), default=None)

@@ -77,6 +77,8 @@ class PoolChange:
     """Its nodes' wall clocks can be set wrong."""
     name_server: bool = False
     """Its nodes ask a name server on their own loopback for the names that /etc/hosts lacks."""
+    persistent_spool: bool = False
+    """On Kubernetes, the access point's disks outlast its pod. Elsewhere they always outlast the node."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.config, Mapping):
@@ -95,6 +97,7 @@ class PoolChange:
         values.seconds("PoolChange: lease", self.lease)
         values.whole_number("PoolChange: execute_nodes", self.execute_nodes, 0, 200)
         values.flag("PoolChange: real_clock", self.real_clock)
+        values.flag("PoolChange: persistent_spool", self.persistent_spool)
         values.whole_number("PoolChange: managers", self.managers, 1, 4)
         values.whole_number("PoolChange: access_points", self.access_points, 1, 8)
         for key in ("schedd_failover", "ccb", "flocking", "cgroups", "packaged_unit"):
@@ -130,6 +133,7 @@ class PoolChange:
             folders=tuple(dict.fromkeys((*self.folders, *other.folders))),
             small_disks=tuple(dict.fromkeys((*self.small_disks, *other.small_disks))),
             real_clock=self.real_clock or other.real_clock,
+            persistent_spool=self.persistent_spool or other.persistent_spool,
             dedicated=self.dedicated or other.dedicated,
             orphans=self.orphans or other.orphans,
             delays=self.delays or other.delays,

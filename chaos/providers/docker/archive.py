@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from chaos.transports.docker import engine
 
 
-def put_files(container: str, files: Mapping[str, bytes], *, private: str | None = None) -> None:
+def packed(files: Mapping[str, bytes], *, private: str | None = None) -> bytes:
     """All belong to root, and only root can read the one named `private`."""
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w") as archive:
@@ -15,7 +15,11 @@ def put_files(container: str, files: Mapping[str, bytes], *, private: str | None
             entry = tarfile.TarInfo(path.lstrip("/"))
             entry.size, entry.mode = len(data), 0o600 if path == private else 0o644
             archive.addfile(entry, io.BytesIO(data))
-    engine().put_archive(container, "/", buffer.getvalue())
+    return buffer.getvalue()
+
+
+def put_files(container: str, files: Mapping[str, bytes], *, private: str | None = None) -> None:
+    engine().put_archive(container, "/", packed(files, private=private))
 
 
 def get_file(container: str, path: str) -> bytes:

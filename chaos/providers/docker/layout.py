@@ -12,7 +12,7 @@ from chaos.pool.hosting import Hosting
 from chaos.pool.settings import DOMAIN, FOLDERS, OWNER
 from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
-from chaos.transports.docker import DockerTransport
+from chaos.transports.base import StreamingTransport
 
 HOME = f"/home/{OWNER}"
 SPARE = "ap-spare"
@@ -76,13 +76,13 @@ def lay_out(spec: PoolSpec, change: PoolChange, hosting: Hosting | None = None) 
 
 
 def access_point_of(
-    places: Iterable[Place], container: Callable[[str], str], owner: str, tag: str
+    places: Iterable[Place], transport: Callable[[str], StreamingTransport], owner: str, tag: str
 ) -> AccessPoint:
     """For all of the pool's schedds."""
     topology = Topology(tuple(places))
     flock = [f"{place.name}.{DOMAIN}" for place in topology.with_role(Role.MANAGER) if place.flocked]
     members = []
     for schedd in topology.schedds:
-        first, *spares = (DockerTransport(name, container(name)) for name in topology.group_of(schedd))
+        first, *spares = map(transport, topology.group_of(schedd))
         members.append(AccessPoint(first, owner, tag, spares=spares, flocks_to=flock))
     return AccessPoints(members) if members[1:] else members[0]

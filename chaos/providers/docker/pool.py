@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
 from docker.types import LogConfig, Mount
@@ -14,6 +15,7 @@ from chaos.pool import differences, forming
 from chaos.pool.clock import PoolClock
 from chaos.pool.hosting import Hosting
 from chaos.pool.live import Node, Pool, each
+from chaos.pool.power import Power
 from chaos.pool.release import Release
 from chaos.pool.settings import DOMAIN, FOLDERS, OWN_FOLDER, OWNER, NodeSettings, keepalive, site_of
 from chaos.providers.docker import equipment, labels, machine
@@ -27,9 +29,10 @@ from chaos.providers.docker.replacing import replace_container
 from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 from chaos.site.survey import Survey
+from chaos.transports.base import StreamingTransport
 from chaos.transports.docker import ENGINE_ERRORS, DockerTransport, engine, explain
 
-_KEY_FILE = f"{OWN_FOLDER}/keys/POOL"
+KEY_FILE = f"{OWN_FOLDER}/keys/POOL"
 _FIRST_UID = 20000
 
 
@@ -62,11 +65,10 @@ class DockerPool(Pool):
         self._replaced_with: dict[str, PoolSpec] = {}
         self._owner = (survey and survey.site.submit_as) or OWNER
         self.work_folder = f"{HOME}/{tag}"
-        self.access_point = access_point_of(self._topology, self.named, self._owner, tag)
+        self.access_point = access_point_of(self._topology, self._transport, self._owner, tag)
         for place in self._topology:
-            container = self.named(place.name)
-            host = LinuxHost(DockerTransport(place.name, container))
-            node = Node(place.name, place.roles, host, "", ContainerPower(container), withheld=image.withheld)
+            host = LinuxHost(self._transport(place.name))
+            node = Node(place.name, place.roles, host, "", self._power(place.name), withheld=image.withheld)
             self.nodes.append(node)
             for one in self.equipment:
                 node.power = one.power(node, node.switch)
@@ -75,6 +77,12 @@ class DockerPool(Pool):
         else:
             made = (item for role in Role for item in self._overrides(role))
             self.overrides = tuple(dict.fromkeys(made))
+
+    def _transport(self, node: str) -> StreamingTransport:
+        return DockerTransport(node, self.named(node))
+
+    def _power(self, node: str) -> Power:
+        return ContainerPower(self.named(node))
 
     @property
     def topology(self) -> Topology:
@@ -165,7 +173,7 @@ class DockerPool(Pool):
             | files
             | image.clock_files(self.clock.epoch, self.clock.rate)
             | image.preloading(preloaded + ["clock"] * (self.clock.rate > 1))
-            | {_KEY_FILE: self._key}
+            | {KEY_FILE: self._key}
         )
 
     def start_node(self, node: Node, image: Image) -> None:
@@ -205,8 +213,12 @@ class DockerPool(Pool):
         for network in more:
             address = self._addresses[node.name, network]
             client.connect_container_to_network(container, self._network(network), ipv4_address=address)
-        put_files(container, self._files(node, image), private=_KEY_FILE)
+        put_files(container, self._files(node, image), private=KEY_FILE)
         client.start(container)
+        self._await_boot(node, str(ADDRESSES))
+
+    def _await_boot(self, node: Node, network: str) -> None:
+        """Then it becomes the site's, if there is one. `network` holds the addresses of all nodes."""
         forming.await_file(node, f"{OWN_FOLDER}/booted", "the end of its boot script")
         if self._hosting:
             spec = self._replaced_with.get(node.name, self.spec)
@@ -216,7 +228,7 @@ class DockerPool(Pool):
                 node,
                 site,
                 spec,
-                network=str(ADDRESSES),
+                network=network,
                 key=self._key,
                 user=user,
                 features=self._features(node),
@@ -271,6 +283,17 @@ class DockerPool(Pool):
         for node in self.nodes:
             node.address = self.address_of(node, seen_from=node)
 
+    def _make_nodes(self, start: Callable[[Node], None]) -> None:
+        self.clock.epoch = int(time.time())
+        try:
+            self._make_networks()
+            for one in self.equipment:
+                one.prepare()
+            self._make_volumes()
+            each(start, self.nodes)
+        except ENGINE_ERRORS as error:
+            raise PoolError(f"Docker couldn't start the pool: {explain(error)}") from None
+
     def bring_up(self) -> None:
         managers = self.with_role(Role.MANAGER)
 
@@ -281,15 +304,7 @@ class DockerPool(Pool):
             elif node.name in self.topology.schedds:
                 self.access_point_on(node.name).host.ask("now")  # loads the bindings while the others boot
 
-        self.clock.epoch = int(time.time())
-        try:
-            self._make_networks()
-            for one in self.equipment:
-                one.prepare()
-            self._make_volumes()
-            each(start, self.nodes)
-        except ENGINE_ERRORS as error:
-            raise PoolError(f"Docker couldn't start the pool: {explain(error)}") from None
+        self._make_nodes(start)
         # A remote engine, or one in a virtual machine, has a clock of its own.
         self.clock.align(self.clock.now(), managers[0].host.ask("now"))
         if self._hosting:

@@ -56,9 +56,8 @@ def standing_containers(tag: str) -> StandingPool:
         host = LinuxHost(DockerTransport(name, container), modules=LINUX_MODULES)
         nodes.append(Node(name, (role_of(name),), host, ""))
     places = [place_of(node.name) for node in nodes]
-    submitter = (
-        access_point_of(places, containers.__getitem__, OWNER, STANDING_TAG) if "ap" in containers else None
-    )
+    ways = {name: DockerTransport(name, container) for name, container in containers.items()}
+    submitter = access_point_of(places, ways.__getitem__, OWNER, STANDING_TAG) if "ap" in ways else None
     return StandingPool(nodes, submitter)
 
 
@@ -79,11 +78,11 @@ class DockerProvider(Provider):
         return node_image(self._spec.docker, self._spec.clock, self._progress)
 
     @cached_property
-    def _survey(self) -> Survey | None:
+    def survey(self) -> Survey | None:
         return survey_site(self._spec, self.image) if self._spec.site else None
 
     def prepare(self) -> None:
-        _ = self.image, self._survey
+        _ = self.image, self.survey
 
     def terms(self) -> list[str]:
         return []
@@ -94,7 +93,7 @@ class DockerProvider(Provider):
     def _has_cgroups(self) -> bool:
         if self._spec.docker.cgroups is not None:
             return self._spec.docker.cgroups
-        reading = self._survey.readings.get(Role.EXECUTE) if self._survey else None
+        reading = self.survey.readings.get(Role.EXECUTE) if self.survey else None
         return bool(reading and reading["BASE_CGROUP"]) and allows_cgroups(self.image.name)
 
     def pool(self, tag: str, change: PoolChange, *, keep: bool = False) -> DockerPool:
@@ -102,7 +101,7 @@ class DockerProvider(Provider):
             change |= PoolChange(cgroups=True)
         if self._spec.docker.schedd_failover or change.schedd_failover:
             change |= PoolChange(lease=_FAILOVER_LEASE)
-        return DockerPool(self._spec, self.image, tag, change, keep=keep, survey=self._survey)
+        return DockerPool(self._spec, self.image, tag, change, keep=keep, survey=self.survey)
 
     def release(self) -> Release:
         return Release(self._spec, self.image)
