@@ -10,7 +10,7 @@ from chaos.model.case import NodeRecord
 from chaos.model.evidence import Evidence
 from chaos.model.findings import Finding
 from chaos.model.job_id import cluster_of
-from chaos.model.snapshot import Holding, NodeState
+from chaos.model.snapshot import Holding, JobStatus, NodeState, job_id
 
 CHECK = "allocations"
 
@@ -46,10 +46,14 @@ def _is_left(
         ):
             return False
     jobs = {*(one.job for one in inside), *(one.job for one in around)} - {None}
+    statuses = {job_id(ad): ad.get("JobStatus") for ad in (evidence.after and evidence.after.queue) or ()}
+    # A starter has frozen it and then died, or the job would be suspended.
+    if held.frozen and jobs and JobStatus.SUSPENDED not in map(statuses.get, map(str, jobs)):
+        return True
     return not queued or any(cluster_of(job) not in queued for job in jobs)
 
 
 def _described(held: Holding) -> str:
     states = ["is frozen"] if held.frozen else []
     states += [f"holds pid {', '.join(map(str, held.pids[:8]))}"] if held.pids else []
-    return f"the cgroup {held.path} {' and '.join(states)}, with no job in the queue to use it."
+    return f"the cgroup {held.path} {' and '.join(states)}, and no job in the queue accounts for that."

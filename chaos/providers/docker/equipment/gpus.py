@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from chaos.providers.docker.equipment.base import Equipment
-
 from chaos.model.topology import Role
 from chaos.pool.live import Node
+from chaos.providers.docker.equipment.base import Equipment
 from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 

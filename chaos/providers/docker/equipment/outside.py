@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from chaos.providers.docker.equipment.base import Equipment
-
 from chaos.model.errors import Unsupported
+from chaos.providers.docker.equipment.base import Equipment
 from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 

@@ -1,0 +1,16 @@
+"""The negotiator tells the startd of each match. A partitionable slot then stays Matched for ever.
+
+No fault is needed. The claim moves to the new dynamic slot and takes the match's timer with it, so nothing
+ends that state. The control has static slots.
+"""
+
+from chaos import Case, Experiment, PoolChange, workloads
+
+jobs, informing = [workloads.Vanilla(jobs=4)], {"manager": "NEGOTIATOR_INFORM_STARTD = true"}
+
+experiment = Experiment(
+    cases={
+        "trigger": Case(jobs, pool=PoolChange(informing, slots="partitionable")),
+        "control": Case(jobs, pool=PoolChange(informing, slots="static")),
+    }
+)
