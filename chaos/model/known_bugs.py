@@ -8,7 +8,7 @@ class Bug(NamedTuple):
     name: str
     codes: tuple[str, ...]
     cause: bytes | str
-    """A pattern in the daemon's own message, or the function of checks/rules/bug_signs.py that finds it."""
+    """A pattern in the daemon's own message, or the function of a checks/rules/*_signs.py that finds it."""
 
 
 NO_ADDRESS = b"Failed to insert MyAddress"
@@ -49,6 +49,8 @@ BUGS = (
     Bug(_DAG_LOST_EVENT, ("event_not_written", "dag_lost_track"), b""),
     Bug(_DAG_LOST_EVENT, ("assertion",), b"_queuedNodeJobProcs >= 0"),
     Bug(_TWO_PROCDS, (*_PROCD, *_CRASH, "exception", "daemon_exit", "daemon_duplicated", "unexplained_start"), "procds_collided"),
+    Bug("known_bugs/frozen_slot", ("cgroup_held", "stopped_process_left", "stuck", "canary_failed"), "frozen_without_starter"),
+    Bug("known_bugs/inform_startd", ("claim_held", "stuck", "canary_failed"), "matched_for_ever"),
     Bug("known_bugs/master_orphans_job", _ORPHAN, "starter_lost_its_procd"),
     Bug("known_bugs/escaped_child", ("process_left",), "child_escaped"),
     Bug(_LOST_FAMILY, ("stopped_process_left",), "procd_replaced"),

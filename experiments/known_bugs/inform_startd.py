@@ -1,7 +1,7 @@
 """The negotiator tells the startd of each match. A partitionable slot then stays Matched for ever.
 
-No fault is needed. The claim moves to the new dynamic slot and takes the match's timer with it, so nothing
-ends that state. The control has static slots.
+No fault is needed. The request for the claim cancels the match's timer, and only the new dynamic slot changes
+its state. The control has static slots.
 """
 
 from chaos import Case, Experiment, PoolChange, workloads

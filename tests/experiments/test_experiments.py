@@ -25,6 +25,8 @@ TRIGGERS = {
     "parallel_missing_proc": "daemons/crash",
     "parallel_claim_kept": "allocations/claim_held",
     "shadow_without_address": "daemons/assertion",
+    "frozen_slot": "allocations/cgroup_held",
+    "inform_startd": "allocations/claim_held",
     "v23/starter_exit_in_transfer": "daemons/assertion",
     "v25/parallel_idle_after_restart": "jobs/stuck",
     "v25/reconnect_match_dropped": "jobs/rerun",

@@ -45,6 +45,12 @@ TOURS = {
         faults.Remove(**step),
         jobs=1,
     ),
+    "cgroups": tour(
+        faults.JobOutOfMemory(**step),
+        faults.DaemonOutOfMemory("starter", **step),
+        faults.Suspend(**lasting),
+        jobs=1,
+    ),
     "disks": tour(
         faults.UnwritableLog(**step),
         faults.LeaveHistoryDraft(**step),

@@ -42,7 +42,7 @@ def test_a_site_runs_unedited_and_its_rules_skip_the_parallel_case(tmp_path):
     assert kept.items() <= config(ran, "ep2").items()
     assert "imaging.vera" in next(ran.folder.glob("*vanilla/nodes/cm/log/NegotiatorLog")).read_text()
     said = " ".join(ran.result["cases"][0]["not_tested"])
-    assert "NETWORK_INTERFACE was * instead of bond0" in said and "cgroups" in said
+    assert "NETWORK_INTERFACE was * instead of bond0" in said and "cgroups" not in said
     assert "UPDATE_INTERVAL was 4 instead of 240" in said
     assert not any(name in said for name in ("ENABLE_IPV6", "DAEMON_LIST", "ALLOW", "SPOOL"))
     assert recorded_cases(ran.folder, None)[0].pool(None, None).site == str(OBSERVATORY.resolve())
@@ -147,7 +147,11 @@ def test_a_site_is_upgraded_node_by_node(tmp_path):
 
 
 @pytest.mark.matrix
-def test_orphans_that_the_sites_cgroups_would_catch_are_no_alarm(tmp_path):
-    ran = run(tmp_path / "run", "crash_job_children[parent-vanilla]", "--site", OBSERVATORY, "--clock", 5)
+@pytest.mark.parametrize("real", [True, False])
+def test_orphans_that_the_sites_cgroups_would_catch_are_no_alarm(tmp_path, real):
+    pool = tmp_path / "pool.toml"
+    pool.write_text('extends = "default"\nclock = 5\n' + ("" if real else "[docker]\ncgroups = false\n"))
+    ran = run(tmp_path / "run", "crash_job_children[parent-vanilla]", "--site", OBSERVATORY, "--pool", pool)
     assert ran.status == 0, ran.output
-    assert "Run accounts stood in for the site's cgroups" in ran.output
+    assert ("Run accounts stood in for the site's cgroups" in ran.output) != real
+    assert ("The nodes have no cgroups" in ran.output) != real

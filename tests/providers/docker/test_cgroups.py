@@ -19,7 +19,7 @@ from chaos.workflows.explore.source import experiment_file
 from tests.command import COMMAND, ROOT, chaos, run
 from tests.providers.docker.engine import records, still_in_docker
 
-pytestmark = pytest.mark.pool
+pytestmark = [pytest.mark.pool, pytest.mark.matrix]
 JOB, CGROUPS = [workloads.Vanilla(jobs=1)], PoolChange(cgroups=True)
 FOR_EVER = when.after(100_000)
 
@@ -42,7 +42,6 @@ def test_a_frozen_job_goes_with_its_killed_node(tmp_path):
     assert not still_in_docker(ran.folder)
 
 
-@pytest.mark.matrix
 def test_a_node_with_a_frozen_orphan_shuts_down(tmp_path):
     there = nodes.of_step(1)
     steps = [
@@ -57,7 +56,6 @@ def test_a_node_with_a_frozen_orphan_shuts_down(tmp_path):
     assert "allocations/cgroup_held" not in ran.findings()
 
 
-@pytest.mark.matrix
 def test_a_cgroup_catches_the_children_that_the_procd_loses(tmp_path):
     pool = tmp_path / "pool.toml"
     pool.write_text('extends = "default"\n[docker]\ncgroups = true\n')
@@ -65,7 +63,6 @@ def test_a_cgroup_catches_the_children_that_the_procd_loses(tmp_path):
     assert ran.status == 0, ran.output
 
 
-@pytest.mark.matrix
 def test_version_2_tracks_a_job_too(tmp_path):
     """On a machine that has both versions it has no controllers, which is enough for that."""
     forced = "from chaos.providers.docker.equipment.cgroups import Cgroups; Cgroups.version = 2"
@@ -80,7 +77,6 @@ def test_version_2_tracks_a_job_too(tmp_path):
     assert "Successfully moved procid" in logs
 
 
-@pytest.mark.matrix
 def test_a_mount_that_a_job_leaves_fails(tmp_path):
     (tmp_path / "mounting.py").write_text(
         "from chaos import Experiment, PoolChange, workloads\n"
@@ -114,7 +110,6 @@ def cgroups_of(containers):
     ]
 
 
-@pytest.mark.matrix
 @pytest.mark.xdist_group("heal")
 @pytest.mark.parametrize(
     ("fault", "entitled"),
