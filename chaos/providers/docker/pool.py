@@ -295,7 +295,7 @@ class DockerPool(Pool):
             raise PoolError(f"Docker couldn't start the pool: {explain(error)}") from None
 
     def bring_up(self) -> None:
-        managers = self.with_role(Role.MANAGER)
+        managers = [node for node in self.with_role(Role.MANAGER) if not self.topology[node.name].primary]
 
         def start(node: Node) -> None:
             self.start_node(node, self.image)
@@ -314,8 +314,8 @@ class DockerPool(Pool):
         each(self._start_condor, [node for node in self.nodes if node not in managers])
 
     def _start_condor(self, node: Node) -> None:
-        if primary := self.topology[node.name].primary:  # which is to have the first turn
-            forming.await_file(node, f"{node.setting('SPOOL')}/SCHEDD.lock", f"the lock of {primary}")
+        if primary := self.topology[node.name].primary:
+            forming.await_head_start(self.node(primary))
         node.host.perform(node.host.start_condor())
 
     def teardown(self) -> list[str]:

@@ -26,11 +26,12 @@ HAD_USE_REPLICATION = true
 STATE_FILE = $(SPOOL)/Accountantnew.log
 NEGOTIATOR_ADDRESS_FILE = $(LOG)/.negotiator_address
 """
-# The multiplier keeps elections quick, and still lets a peer on a busy machine answer in time.
+# The multiplier keeps elections quick, and still lets a peer on a busy machine answer in time. Two that
+# dial each other at once both block, and with equal timeouts they would do so again at every try.
 _SHORT_TIMERS = """
 HAD_CONNECTION_TIMEOUT = 1
-HAD_TIMEOUT_MULTIPLIER = 5
-REPLICATION_TIMEOUT_MULTIPLIER = 5
+HAD_TIMEOUT_MULTIPLIER = {patience}
+REPLICATION_TIMEOUT_MULTIPLIER = {patience}
 HAD_UPDATE_INTERVAL = 10
 REPLICATION_INTERVAL = 8
 MAX_TRANSFER_LIFETIME = 20
@@ -55,5 +56,6 @@ class Managers(Equipment):
         text = f"CONDOR_HOST = {', '.join(machines)}\n"
         if Role.MANAGER in node.roles:
             text += _HAD.format(addresses=", ".join(f"{machine}:9618" for machine in machines))
-            text += _SHORT_TIMERS if self.pool.spec.timers == "short" else ""
+            patience = 1 + 3 * (len(machines) - machines.index(f"{node.name}.{DOMAIN}"))
+            text += _SHORT_TIMERS.format(patience=patience) if self.pool.spec.timers == "short" else ""
         return text
