@@ -19,7 +19,7 @@ _JOB = """ClusterId ProcId Owner JobStatus JobUniverse ChaosGated DAGManJobId DA
     RemoteHost RemoteHosts LastRemoteHost HoldReason HoldReasonCode LastJobLeaseRenewal JobLeaseDuration
     EnteredCurrentStatus QDate NumJobStarts NumShadowStarts ExitCode ExitBySignal ExitSignal
     JobCurrentStartDate LastRejMatchReason TransferringInput TransferringOutput
-    JobSuccessExitCode DAGManNodesLog LeaveJobInQueue Iwd CheckpointNumber
+    JobSuccessExitCode DAGManNodesLog LeaveJobInQueue TotalSubmitProcs Iwd CheckpointNumber
     JobLastCheckpointTime""".split()  # noqa: SIM905
 _ACCOUNTING = """CompletionDate JobStartDate RemoteWallClockTime CommittedTime
     CumulativeSuspensionTime CommittedSuspensionTime TotalSuspensions ActivationDuration

@@ -13,7 +13,7 @@ from chaos.checks.account import Accounted
 from chaos.checks.judge import judge, leftovers, recovery_seconds
 from chaos.checks.rules.identity import identified
 from chaos.condor.access_point import Rejected
-from chaos.engine import collecting
+from chaos.engine import collecting, point_record
 from chaos.engine.canary import run_canary
 from chaos.engine.observer import Halt, Observer
 from chaos.engine.recorder import Recorder
@@ -139,6 +139,8 @@ class Session:
             self._before = with_probes(self._snapshot(), pool, self._expectations.probes)
             stored.save(snapshot_file(recorder.folder, "before"), self._before)
         self.work.slots = self._before.slots or ()
+        point_record.begin(pool)
+        self.steps.arm_first()
 
     def _prepare(self, node: Node) -> None:
         stored.save(
@@ -152,25 +154,43 @@ class Session:
             bell.ring(self.pool, [node])
 
     def finish(self) -> None:
+        recorder, armed = self.recorder, self.steps.armed
+        ending = self._run_out()
+        armed.disarm()
+        while armed:  # one has fired, perhaps after the last job had left
+            recorder.update(ending=Ending.UNFINISHED, settled=False)
+            ending = self._run_out()
+            armed.disarm()
+        point_record.end(self.pool, recorder.folder)
+        if ending is Ending.DRAINED:
+            self._closing_canary()
+
+    def _run_out(self) -> Ending:
+        """The steps, the jobs and the clean-up, or less if an armed fault fires."""
         recorder = self.recorder
         with recorder.phase("faults"):
             self.steps.run()
         with recorder.phase("jobs"):
-            ending = self.work.await_end()
+            ending = self.work.await_end(self.steps.armed.sprung)
+        if ending is Ending.UNFINISHED:
+            return ending
         recorder.update(ending=ending)
         recorder.note(
             "end", "the jobs have left the queue" if ending is Ending.DRAINED else "all timers have expired"
         )
         with recorder.phase("settle"):
             self._settle(patient=ending is Ending.DRAINED)
-        if ending is Ending.DRAINED:
-            hit = {fault.node for fault in recorder.record.faults if fault.start}
-            machines = [node.machine for node in self.pool.with_role(Role.EXECUTE) if node.name in hit]
-            with recorder.phase("canary"):
-                canary = run_canary(
-                    self.pool, self.observer, "canary-closing", self.pool.timers.patience, machines
-                )
-            recorder.update(closing_canary=canary)
+        return ending
+
+    def _closing_canary(self) -> None:
+        recorder = self.recorder
+        hit = {fault.node for fault in recorder.record.faults if fault.start}
+        machines = [node.machine for node in self.pool.with_role(Role.EXECUTE) if node.name in hit]
+        with recorder.phase("canary"):
+            canary = run_canary(
+                self.pool, self.observer, "canary-closing", self.pool.timers.patience, machines
+            )
+        recorder.update(closing_canary=canary)
 
     def _snapshot(self) -> Snapshot:
         return with_folders(take_snapshot(self.pool), self.pool, self.recorder.record.watched)
@@ -195,6 +215,8 @@ class Session:
         clock = self.pool.clock
         began = clock.now()
         while True:
+            if self.steps.armed.sprung():
+                return
             asked = time.monotonic()
             self._after = self._snapshot()
             waited = clock.now() - began

@@ -9,6 +9,8 @@ from enum import Enum, auto
 from functools import partial
 
 from chaos.engine.aiming import Aiming, eligible
+from chaos.engine.arming import Arming
+from chaos.engine.cut_off import ExposedSubmission
 from chaos.engine.observer import Observer
 from chaos.engine.recorder import Recorder
 from chaos.engine.work import Work
@@ -27,7 +29,7 @@ from chaos.pool.journal import Journal, carry_out
 from chaos.pool.live import Node, Pool
 from chaos.pool.probing import start_meters, take_snapshot
 from chaos.scenario.situation import Situation
-from chaos.scenario.when import Trigger, Wait, victims_requeued, victims_rerun
+from chaos.scenario.when import Trigger, Wait, now, victims_requeued, victims_rerun
 
 _LEAST_WALL_SECONDS = 20
 _BETWEEN_UNDOS = 15
@@ -58,6 +60,7 @@ class Steps:
         self.journal = Journal(pool.journal_file(recorder.folder))
         self._pool, self._recorder, self._observer, self._work = pool, recorder, observer, work
         self._aiming = Aiming(pool, recorder, work, self._situation, seed)
+        self.armed = Arming(pool, recorder, work, self.journal, self._situation, self._away)
         self._pending: deque[tuple[int, Fault]] = deque()
         self._active: list[_Injection] = []
         self._landed: dict[int, float] = {}
@@ -76,17 +79,30 @@ class Steps:
     def _situation(self) -> Situation:
         return self._observer.situation([fault for fault in self._recorder.record.faults if fault.confirmed])
 
+    def arm_first(self) -> None:
+        """The first steps, as far as they are armed at once, so that they can fire during the submission."""
+        while self._pending and Trait.ARMED in (fault := self._pending[0][1]).traits and fault.when == now():
+            if not self._try_next(self._next_wait()):
+                return
+            self._work.exposed = ExposedSubmission(self._pool, self._recorder, self._observer, self.attend)
+
+    def attend(self) -> None:
+        """Lands the armed faults that have fired, and takes each active one as far as it can go."""
+        for step, fault, target, firing in self.armed.take():
+            self._inject(step, fault, target, firing)
+        for injection in list(self._active):
+            self._advance(injection)
+
     def run(self, *, done: Callable[[], bool] | None = None) -> None:
-        """Until every scheduled fault is injected and undone, or `done` says so."""
+        """Until every scheduled fault is armed, or injected and undone, or `done` says so."""
         wait = self._next_wait()
-        while (self._pending or self._active) and not (done and done()):
+        while (self._pending or self._active or self.armed.sprung()) and not (done and done()):
             self._work.alert(self._observer.progress, skip=self._away())
-            for injection in list(self._active):
-                self._advance(injection)
+            self.attend()
             if self._pending and self._may_inject() and self._try_next(wait):
                 wait = self._next_wait()
                 continue
-            if self._pending and self._work.drained():
+            if self._pending and self._work.drained() and not self.armed.sprung():
                 self._give_up_pending("the jobs had ended")
             triggers = [i.fault.until for i in self._active] + [fault.when for _, fault in self._pending]
             booting = sum(i.fault.extra_seconds(i.target) for i in self._active) * self._pool.clock.rate
@@ -119,26 +135,32 @@ class Steps:
 
     def _try_next(self, wait: Wait) -> bool:
         step, fault = self._pending[0]
-        if not self.holds(fault.when, wait) or not (target := self._aiming.target(step, fault, self._away())):
+        if not self.holds(fault.when, wait):
+            return False
+        if Trait.ARMED in fault.traits:
+            return self.armed.arm(step, fault) and bool(self._pending.popleft())
+        if not (target := self._aiming.target(step, fault, self._away())):
             return False
         self._pending.popleft()
         self._inject(step, fault.for_node(target.node), target)
         return True
 
-    def _inject(self, step: int, fault: Fault, target: Target) -> None:
+    def _inject(self, step: int, fault: Fault, target: Target, firing: str = "") -> None:
+        """With `firing`, it takes over from an armed fault, and starts when that fired."""
         undo, clock = tuple(fault.undo(target)), self._pool.clock
         self._work.alert(clock.now(), skip=self._away())
-        target.start = clock.now()
+        target.start = target.start if firing else clock.now()
         _tickets(fault, target)  # a fault that can't name its effects must not land
         self.journal.promise(target.name, undo)
         lasting = fault.until.seconds + sum(later.when.seconds for _, later in self._pending)
         longest = clock.wall(lasting + self._pool.timers.patience) + fault.extra_seconds(target)
         self._pool.arm(target.name, undo, longest)
-        target.start = clock.now()
+        target.start = target.start if firing else clock.now()
         record = self._recorder.fault(
             step, node=target.node.name, victims=tuple(target.victims), start=target.start, effect=""
         )
-        self._recorder.fault(step, excuses=_tickets(fault, target))
+        traits = tuple(dict.fromkeys((*record.traits, *fault.traits * bool(firing))))
+        self._recorder.fault(step, excuses=_tickets(fault, target), traits=traits)
         injection = _Injection(step, fault, target, undo, Wait(target.start, record))
         self._active.append(injection)
         self._recorder.note(
@@ -157,7 +179,7 @@ class Steps:
             self._give_up_pending(f"step {step} had missed")
             injection.stage = _Stage.UNDOING
             return
-        target.landed = clock.now()
+        target.landed, effect = clock.now(), f"{effect} {firing}".strip()
         record = self._recorder.fault(step, confirmed=True, effect=effect, landed=target.landed)
         injection.wait = Wait(clock.now(), record)
         self._recorder.note("confirm", effect, target.node.name)
@@ -289,6 +311,10 @@ class Steps:
 
     def undo_all(self) -> None:
         """Whatever the triggers say, and even when the case is out of time."""
+        with contextlib.suppress(PoolError):  # a node that can't be reached is for the undo below to report
+            self.armed.disarm(all_=True)
+            for step, fault, target, firing in self.armed.take():
+                self._inject(step, fault, target, firing)
         for injection in self._active:
             if injection.stage is _Stage.IN_EFFECT:
                 injection.stage = _Stage.UNDOING
@@ -310,7 +336,7 @@ class Steps:
         situation, margin = self._situation(), 0.5 + 0.05 * self._pool.clock.rate
         for fault in self._recorder.record.faults:
             ends_jobs = any(excuse.effect is Effect.JOB_FAILURE for excuse in fault.excuses)
-            ends_jobs |= Trait.AWAITS_JOBS in fault.traits
+            ends_jobs |= Trait.AWAITS_JOBS in fault.traits or Trait.ARMED in fault.traits
             ends = [situation.trace(job).seen.get(Code.TERMINATED, float("inf")) for job in fault.victims]
             if not fault.confirmed or not ends or ends_jobs or self._work.held_at(self._landed[fault.step]):
                 continue

@@ -11,6 +11,9 @@ from chaos.pool.live import Node, Pool
 from chaos.workloads.base import Bundle, Site, Workload
 from chaos.workloads.gated import GatedWorkload
 
+Clusters = tuple[tuple[int, int], ...]
+"""Each with its number of jobs."""
+
 
 @dataclass(frozen=True)
 class Submitted:
@@ -84,17 +87,19 @@ def _for_the_site(pool: Pool, workload: Workload) -> Workload:
     return workload.with_commands(pool.submit_commands) if isinstance(workload, GatedWorkload) else workload
 
 
-def submit(pool: Pool, workload: Workload, name: str, via: AccessPoint | None = None) -> Submitted:
+def submit(
+    pool: Pool, workload: Workload, name: str, via: AccessPoint | None = None, queued: Clusters = ()
+) -> Submitted:
+    """`queued` is what the schedd took of a submission that was cut off, which then is only described."""
     access_point, folder = via or access_point_for(pool, workload), f"{pool.work_folder}/{name}"
     bundle = _for_the_site(pool, workload).bundle(_site(pool, workload, folder, access_point))
-    _copy(access_point.host, bundle, folder)
+    if not queued:
+        _copy(access_point.host, bundle, folder)
     start = posixpath.dirname(bundle.main) if bundle.start is None else bundle.start
     place, file = posixpath.normpath(f"{folder}/{start}"), posixpath.relpath(bundle.main, start or ".")
     kept, dag = f"jobs/{name}", None
     if workload.kind == "dag":
-        clusters: tuple[tuple[int, int], ...] = (
-            (access_point.submit_dag(place, file, pool.tag, bundle.append), 1),
-        )
+        clusters = queued or ((access_point.submit_dag(place, file, pool.tag, bundle.append), 1),)
         dag = DagRecord(
             f"{kept}/{bundle.main}.dagman.out",
             f"{kept}/{bundle.main}.nodes.log",
@@ -103,6 +108,8 @@ def submit(pool: Pool, workload: Workload, name: str, via: AccessPoint | None = 
             bundle.jobs_log and f"{kept}/{bundle.jobs_log}",
             bundle.scripts_log and f"{kept}/{bundle.scripts_log}",
         )
+    elif queued:
+        clusters = queued
     elif bundle.spool:
         clusters = access_point.submit_file(place, file, bundle.append, spool=True)
     elif bundle.tasks:

@@ -2,10 +2,12 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from chaos.condor.access_point import AgainstTheRules
+from chaos.engine.cut_off import ExposedSubmission
 from chaos.engine.observer import Observer
 from chaos.engine.recorder import Recorder
 from chaos.engine.submitting import Submitted, access_point_for, nodes_for, submit
@@ -34,6 +36,8 @@ class Work:
         self.submitted: list[Submitted] = []
         self.slots: Sequence[Ad] = ()
         """As they were at the baseline."""
+        self.exposed: ExposedSubmission | None = None
+        """Set once a fault is armed that may cut a submission off."""
         self._pool, self._recorder, self._observer = pool, recorder, observer
         self._submitted_at = self._alerted = 0.0
         self._gate_opened: float | None = None
@@ -80,7 +84,11 @@ class Work:
         name = workload.kind if workload.kind not in taken else f"{workload.kind}-{len(taken) + 1}"
         via = access_point_for(self._pool, workload, len(self.submitted))
         try:
-            submitted = submit(self._pool, workload, name, via)
+            send, folder = (
+                partial(submit, self._pool, workload, name, via),
+                f"{self._pool.work_folder}/{name}",
+            )
+            submitted = self.exposed.submit(send, folder) if self.exposed else send()
         except AgainstTheRules as refusal:
             if not isinstance(workload, GatedWorkload):
                 raise
@@ -233,9 +241,11 @@ class Work:
             )
         return False
 
-    def await_end(self) -> Ending:
+    def await_end(self, interrupted: Callable[[], bool] = lambda: False) -> Ending:
         self.open_gate()
         while not self.drained():
+            if interrupted():
+                return Ending.UNFINISHED
             self._move_on(self._observer.situation())
             self.alert(self._observer.progress)
             if self.stalled():

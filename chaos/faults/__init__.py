@@ -6,6 +6,7 @@ from typing import Any
 from chaos.faults.base import Fault, Target
 from chaos.faults.black_hole import BlackHole
 from chaos.faults.children import CrashChild, CrashJob
+from chaos.faults.crash_point import CrashAt
 from chaos.faults.daemon import CrashDaemon, FreezeDaemon, KeepDown, KillDaemon, RestartDaemon
 from chaos.faults.dag import HoldDag, KillScript, RemoveDag
 from chaos.faults.disk import FillDisk, LeaveHistoryDraft, UnwritableLog
@@ -30,6 +31,7 @@ __all__ = [
     "BlockPorts",
     "BreakDns",
     "Capability",
+    "CrashAt",
     "CrashChild",
     "CrashDaemon",
     "CrashJob",

@@ -14,3 +14,5 @@ class Trait(StrEnum):
     """No daemon may start anew because of it."""
     AWAITS_JOBS = "awaits_jobs"
     """It may let its victims finish first, and counts all the same."""
+    ARMED = "armed"
+    """It is set like a trap, holds no other step up, and lands when the pool springs it."""

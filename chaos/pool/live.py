@@ -154,6 +154,8 @@ class Pool(ABC):
     """Made without touching anything. `teardown` is due after `bring_up`, even if that failed."""
 
     shared = False
+    has_points = False
+    """Its daemons count their crash points, and can be made to fail there."""
     login_ports: Sequence[int] = (22,)
     """The harness reaches the nodes through these, so no fault of the network closes them."""
     access_point: AccessPoint

@@ -79,6 +79,8 @@ class PoolChange:
     """Its nodes ask a name server on their own loopback for the names that /etc/hosts lacks."""
     persistent_spool: bool = False
     """On Kubernetes, the access point's disks outlast its pod. Elsewhere they always outlast the node."""
+    points: bool = False
+    """Its daemons count the crash points that they pass. It follows from a step that arms one."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.config, Mapping):
@@ -97,6 +99,7 @@ class PoolChange:
         values.seconds("PoolChange: lease", self.lease)
         values.whole_number("PoolChange: execute_nodes", self.execute_nodes, 0, 200)
         values.flag("PoolChange: real_clock", self.real_clock)
+        values.flag("PoolChange: points", self.points)
         values.flag("PoolChange: persistent_spool", self.persistent_spool)
         values.whole_number("PoolChange: managers", self.managers, 1, 4)
         values.whole_number("PoolChange: access_points", self.access_points, 1, 8)
@@ -136,6 +139,7 @@ class PoolChange:
             persistent_spool=self.persistent_spool or other.persistent_spool,
             dedicated=self.dedicated or other.dedicated,
             orphans=self.orphans or other.orphans,
+            points=self.points or other.points,
             delays=self.delays or other.delays,
             skews=self.skews or other.skews,
             name_server=self.name_server or other.name_server,

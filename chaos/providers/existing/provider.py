@@ -20,6 +20,7 @@ _ONLY_IN_CONTAINERS = {
     "slots": "another slot layout",
     "cpus": "another number of cores",
     "folders": "folders of its own on the nodes",
+    "points": "crash points in its daemons",
     "small_disks": "a small disk to fill",
     "delays": "a relay that holds packets back",
     "skews": "a wall clock that the harness may set wrong",

@@ -5,6 +5,7 @@ from dataclasses import MISSING, dataclass, fields, replace
 from typing import Any, cast
 
 from chaos.faults.base import BUSY_NODE, Fault
+from chaos.model.traits import Trait
 from chaos.scenario import when
 from chaos.scenario.changes import PoolChange
 from chaos.scenario.experiment import Case
@@ -67,7 +68,7 @@ def _renumbered(trigger: Trigger, numbers: Mapping[int, int]) -> Trigger:
     return trigger
 
 
-def _moved(fault: Fault, numbers: Mapping[int, int]) -> Fault:
+def moved(fault: Fault, numbers: Mapping[int, int]) -> Fault:
     changes: dict[str, Any] = {
         key: getattr(fault, key).mapped(lambda part: _renumbered(part, numbers)) for key in ("when", "until")
     }
@@ -91,8 +92,9 @@ def apply(case: Case, edits: Collection[Edit]) -> Case | None:
 
     steps, workloads = kept("steps"), list(kept("workloads").values())
     numbers = {old: new for new, old in enumerate(steps, 1)}
-    moved = [_moved(step, numbers) for step in steps.values()]
-    if moved and 1 not in steps and moved[0].when in (when.now(), when.pool_calm()):
-        moved[0] = replace(moved[0], when=when.jobs_running())  # the step that it followed is gone
+    left = [moved(step, numbers) for step in steps.values()]
+    followed = left and 1 not in steps and Trait.ARMED not in left[0].traits
+    if followed and left[0].when in (when.now(), when.pool_calm()):
+        left[0] = replace(left[0], when=when.jobs_running())  # the step that it followed is gone
     pool = cast(PoolChange, plain("pool", 0, case.pool))
-    return replace(case, workloads=workloads, steps=moved, pool=pool) if workloads else None
+    return replace(case, workloads=workloads, steps=left, pool=pool) if workloads else None

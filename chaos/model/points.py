@@ -1,0 +1,124 @@
+"""Crash points: where a daemon changes something outside itself, their names, and `points.json`."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from chaos.model import stored
+from chaos.model.errors import InputError, nearest
+from chaos.model.topology import Role
+
+POINTS_FILE = "points.json"
+DAEMONS = (
+    *("schedd", "shadow", "starter", "startd", "dagman"),
+    *("master", "collector", "negotiator", "shared_port"),
+)
+FILE_CALLS = ("write", "flush", "fsync", "truncate", "rename", "link", "unlink", "mkdir", "rmdir")
+CALLS = (*FILE_CALLS, "fork", "kill", "send")
+_FLEETING = re.compile(r"/(tmp|run|sys|var/run|var/lock)/|.*(procd_pipe|\.lockc?$)")
+_VARYING = re.compile(r"(?<=FS_XXX)\w+|\br[0-9a-f]{8}\b|\d+|[^\w.+-]")
+_PLUMBING = re.compile(
+    r"""_?(condor|full|safe)_\w+ | main | dc_main | _start | rotate_file\w* | std::.* | .*\boperator.*
+    | (Buf|Sock|SafeSock|Stream|_condorOutMsg|CreateProcessForkit|TimerManager|LogRecord)::.*
+    | ReliSock::(SndMsg::.*|end_of_message.*|put_bytes.*|prepare_for_nobuffering|finish_end_of_message)
+    | DaemonCore::(Driver|Call\w+|Handle\w+|Service\w+)
+    | DaemonCommandProtocol::(doProtocol|ExecCommand|SocketCallback)
+    | Flush(ClassAd)?Log | _?putClassAd\w*""",
+    re.VERBOSE,
+)
+_FUNCTION = r"[\w:~]{1,200}"
+_WRITTEN = re.compile(
+    rf"""(?:(?P<build>[0-9a-f]{{4}})-(?P<id>[0-9a-f]{{8}})(?:\ |$))?
+    (?:(?P<call>[a-z]+)(?:\ of\ (?P<file>[!-~]{{1,200}}))?(?:\ to\ \w+)?
+    (?:\ in\ (?P<inner>{_FUNCTION}))?(?:\ from\ (?P<outer>{_FUNCTION}))?)?""",
+    re.VERBOSE | re.ASCII,
+)
+
+
+class Kind(StrEnum):
+    """In the order in which a sweep tries them."""
+
+    DURABLE = "durable write"
+    PROCESS = "fork or signal"
+    FLEETING = "lock or temporary file"
+    MESSAGE = "message"
+
+
+@dataclass(frozen=True)
+class Point:
+    id: str
+    """Four digits for the build of HTCondor, and eight for the daemon, the call and its stack."""
+    daemon: str
+    call: str
+    subject: str
+    """At its first pass: the file's path, or the role of the peer."""
+    stack: tuple[str, ...]
+    """The exported functions, innermost first."""
+    role: Role
+    """Of the node that passed it first."""
+    passes: int = 0
+    passes_in_recovery: int = 0
+    """Once an armed point had fired."""
+
+    @property
+    def kind(self) -> Kind:
+        if self.call in FILE_CALLS:
+            return Kind.FLEETING if _FLEETING.match(self.subject) else Kind.DURABLE
+        return Kind.MESSAGE if self.call == "send" else Kind.PROCESS
+
+    @property
+    def _telling(self) -> Sequence[str]:
+        plain = [name for name in self.stack if re.fullmatch(_FUNCTION, name, re.ASCII)]
+        return [name for name in plain if not _PLUMBING.fullmatch(name)] or plain[:1]
+
+    @property
+    def function(self) -> str:
+        """The innermost one that says what the call is for."""
+        return next(iter(self._telling), "")
+
+    @property
+    def name(self) -> str:
+        """Such as "fsync of job_queue.log in Transaction::Commit from Scheduler::child_exit"."""
+        file = re.sub(r"\*+", "*", _VARYING.sub("*", posixpath.basename(self.subject.rstrip("/"))))[:200]
+        outer = self._telling[-1] if self._telling[1:] else ""
+        parts = (("of" if self.call in FILE_CALLS else "to", file), ("in", self.function), ("from", outer))
+        return " ".join([self.call, *(f"{word} {part}" for word, part in parts if part)])
+
+    def __str__(self) -> str:
+        """As `CrashAt` takes it."""
+        return f"{self.id} {self.name}"
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """A point as an experiment writes it. The id counts on its own build, and the name on any other."""
+
+    build: int | None = None
+    id: int = 0
+    call: str = ""
+    file: str = ""
+    """A pattern for the file's name, without its folder."""
+    functions: tuple[str, ...] = ()
+
+    @classmethod
+    def parse(cls, text: object) -> "Wanted":
+        found = _WRITTEN.fullmatch(" ".join(text.split())) if isinstance(text, str) else None
+        if not found or not found[0]:
+            raise InputError(
+                f"the point {str(text)[:200]!r} should be an id, a name or both, as `sweep --dry-run` "
+                "lists them, such as 'fsync of job_queue.log in Transaction::Commit'"
+            )
+        if found["call"] not in (None, *CALLS):
+            raise InputError(f"a point's call can't be {found['call']!r}. {nearest(found['call'], CALLS)}")
+        build, number = (int(found["build"], 16), int(found["id"], 16)) if found["id"] else (None, 0)
+        functions = tuple(filter(None, (found["inner"], found["outer"])))
+        return cls(build, number, found["call"] or "", found["file"] or "", functions)
+
+
+def points_in(evidence: Path) -> tuple[Point, ...]:
+    """Those that a case passed, in the order of their first passes. Empty if it recorded none."""
+    path = evidence / POINTS_FILE
+    return stored.load(path, tuple[Point, ...]) if path.is_file() else ()

@@ -1,0 +1,1 @@
+"""Sweeping: one case for each crash point that an experiment passes."""
