@@ -2,6 +2,16 @@
 
 from chaos import Case, Experiment, PoolChange, faults, nodes, when, workloads
 
+SLOW_SPARE = """
+IS_SPARE = "$(HOSTNAME)" == "ap-spare"
+if $INT(IS_SPARE)
+HA_POLL_PERIOD = 3000
+endif
+"""
+SECOND_REMOVES = """
+SYSTEM_PERIODIC_REMOVE = ClusterId > 2000001 && ChaosGated
+PERIODIC_EXPR_INTERVAL = 1
+"""
 jobs = [workloads.Vanilla(jobs=1)]
 
 
@@ -33,7 +43,7 @@ experiment = Experiment(
                 schedd_failover=True,
             ),
         ),
-        # Only the second schedd holds the jobs that it is given.
+        # Only the second schedd removes the jobs that it is given.
         "second_schedd": Case(
             [*jobs, *jobs],
             pool=PoolChange(
