@@ -9,7 +9,7 @@ PYTEST := $(BIN)/pytest -n 3 --dist loadgroup
 # EXP may name a case, such as kill_execute[dag]; its brackets are not the shell's.
 .SHELLFLAGS := -f -c
 .NOTPARALLEL:
-.PHONY: docs chaos upgrade nightly test test-all test-vm test-windows lint bench tools packages
+.PHONY: docs chaos upgrade nightly test test-all test-kubernetes test-vm test-windows lint bench tools packages
 
 chaos: .venv/installed
 	$(CHAOS) run $(or $(EXP),baseline) --pool $(POOL) $(ARGS)
@@ -26,6 +26,11 @@ test: tools
 test-all: MORE_PACKAGES := podman netavark
 test-all: tools
 	$(PYTEST) $(ARGS)
+
+test-kubernetes: .venv/installed-dev
+	sh tests/kubernetes/get_kubernetes.sh
+	$(BIN)/pip install --quiet --editable '.[kubernetes]'
+	CI=1 CHAOS_TEST_KUBERNETES=1 $(BIN)/pytest -v --durations 0 --durations-min 5 tests/kubernetes $(ARGS)
 
 test-vm: .venv/installed-dev
 	CI=1 CHAOS_TEST_VM=1 $(BIN)/pytest -v --durations 0 --durations-min 5 tests/vm $(ARGS)

@@ -16,6 +16,7 @@ from chaos.faults.memory import DaemonOutOfMemory, JobOutOfMemory
 from chaos.faults.names import BreakDns
 from chaos.faults.network import LimitBandwidth, PacketLoss, Partition
 from chaos.faults.node import KillNode, PauseNode, RestartNode, StopNode
+from chaos.faults.pods import DeletePod, EvictPod, ScaleExecute
 from chaos.faults.reconfigure import Reconfigure, SuspendByPolicy
 from chaos.faults.skew import SkewClock
 from chaos.faults.stopping import CutStopShort
@@ -38,8 +39,10 @@ __all__ = [
     "CutStopShort",
     "DaemonOutOfMemory",
     "Delay",
+    "DeletePod",
     "Drain",
     "Effect",
+    "EvictPod",
     "Excuse",
     "Fault",
     "FillDisk",
@@ -65,6 +68,7 @@ __all__ = [
     "RestartDaemon",
     "RestartNode",
     "RestartService",
+    "ScaleExecute",
     "SkewClock",
     "StopNode",
     "Suspend",

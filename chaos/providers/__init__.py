@@ -11,8 +11,9 @@ def providers() -> list[type[Provider]]:
     """One that builds on another comes before it, and answers for the pools that both know."""
     from chaos.providers.docker.provider import DockerProvider
     from chaos.providers.existing.provider import ExistingProvider
+    from chaos.providers.kubernetes.provider import KubernetesProvider
 
-    return [ExistingProvider, DockerProvider]
+    return [ExistingProvider, KubernetesProvider, DockerProvider]
 
 
 def provider_of(spec: PoolSpec, progress: Progress = lambda line: None) -> Provider:
@@ -21,6 +22,10 @@ def provider_of(spec: PoolSpec, progress: Progress = lambda line: None) -> Provi
         from chaos.providers.existing.provider import ExistingProvider
 
         return ExistingProvider(spec, progress)
+    if spec.kubernetes:
+        from chaos.providers.kubernetes.provider import KubernetesProvider
+
+        return KubernetesProvider(spec, progress)
     from chaos.providers.docker.provider import DockerProvider
 
     return DockerProvider(spec, progress)

@@ -14,6 +14,7 @@ from chaos.model.text import read_text
 from chaos.pool.tables import POOL_FORMAT, BaseSpec, Shape
 from chaos.providers.docker.spec import DISTROS, PACKAGE_FILES, SITE_KEEPS, DockerSpec
 from chaos.providers.existing.spec import LOCAL_FILES, MOST_HOSTS, SECRETS, Allow, HostSpec, Join, mistakes
+from chaos.providers.kubernetes.spec import KubernetesSpec
 from chaos.site.folder import load_site
 
 _PACKAGE = re.compile(r"[A-Za-z0-9][\w+.-]*(=[\w.+:~-]+)?", re.ASCII)
@@ -31,6 +32,7 @@ class PoolSpec(BaseSpec):
     hosts: list[HostSpec] = Field(default=[], max_length=MOST_HOSTS)
     allow: Allow = Allow()
     join: Join | None = None
+    kubernetes: KubernetesSpec | None = None
 
     @property
     def shape(self) -> Shape:
@@ -112,6 +114,8 @@ def _anchor(data: dict[str, Any], path: Path) -> None:
             command["folder"] = existing("command.folder", command.get("folder", "."), folder=True)
         for secret in (host[key] for key in SECRETS if host.get(key, {}).get("file")):
             secret["file"] = str(user_path(secret["file"], path.parent, f"{path}: hosts: file: ").resolve())
+    if name := data.get("kubernetes", {}).get("kubeconfig"):
+        data["kubernetes"]["kubeconfig"] = existing("kubernetes.kubeconfig", name, folder=False)
     packages = data.get("docker", {}).get("packages", [])
     for index, name in enumerate(packages):
         if name.endswith(PACKAGE_FILES):
@@ -236,6 +240,10 @@ def load_pool(
         raise InputError(
             f"{path}: docker.packages: {Path(name).name} doesn't suit the os. Name a {kind} file."
         )
+    if spec.kubernetes and spec.hosts:
+        raise InputError(f"{path}: has both [kubernetes] and [[hosts]]. Keep one.")
+    for key in spec.kubernetes.lacking if spec.kubernetes else ():
+        raise InputError(f"{path}: kubernetes.{key} is missing, and the harness never assumes one. Name it.")
     for mistake in mistakes(spec.hosts, spec.allow, spec.join):
         raise InputError(f"{path}: {mistake}")
     overrides = {key: value for key, value in (("clock", clock), ("timers", timers)) if value is not None}

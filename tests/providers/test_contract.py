@@ -51,21 +51,31 @@ def let_go_of_hosts():
         _reserved.popitem()[1].close()
 
 
-POOL_FILES = {"DockerProvider": _containers, "ExistingProvider": _hosts}
+def _pods(request):
+    before = f'name = "{new_tag()}"\nclock = 5\n[docker]\nexecute_nodes = 1'
+    return request.getfixturevalue("cluster").pool_file(before=before)
+
+
+POOL_FILES = {"DockerProvider": _containers, "ExistingProvider": _hosts, "KubernetesProvider": _pods}
 # `heal` removes every abandoned pool, so tests that leave one take turns.
 _GROUPS = {"DockerProvider": "heal", "ExistingProvider": "farm"}
+
+
+def spec_of(request, provider):
+    loaded = load_pool(str(POOL_FILES[provider](request)))
+    assert type(provider_of(loaded)).__name__ == provider
+    return loaded
 
 
 @pytest.fixture(
     params=[
         pytest.param(name, marks=[pytest.mark.pool, pytest.mark.xdist_group(_GROUPS.get(name, name))])
         for name in POOL_FILES
+        if name != "KubernetesProvider"  # tests/kubernetes has the cluster, and runs these tests on it
     ]
 )
 def spec(request):
-    loaded = load_pool(str(POOL_FILES[request.param](request)))
-    assert type(provider_of(loaded)).__name__ == request.param
-    return loaded
+    return spec_of(request, request.param)
 
 
 def test_every_provider_is_held_to_the_contract():
@@ -137,7 +147,7 @@ def test_a_kept_pool_can_be_audited_and_entered_until_it_is_taken_down(spec):
         assert sorted(looked_at) == sorted(node.name for node in pool.nodes)
         assert {found.code for found in findings} <= {"run_on_pool"}
         for name in kept.shells:
-            argv = upkeep.shell_command(pool.tag, name, ["hostname"], root=True, terminal=False)
+            argv = upkeep.shell_command(pool.tag, name, ["hostname", "-f"], root=True, terminal=False)
             assert subprocess.check_output(argv, input="", text=True).strip() == pool.node(name).machine
         with pytest.raises(InputError, match="no node"):
             upkeep.shell_command(pool.tag, "elsewhere", [], root=False, terminal=False)

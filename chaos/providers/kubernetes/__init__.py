@@ -1,0 +1,1 @@
+"""Pools of pods, in one namespace of a Kubernetes cluster."""
