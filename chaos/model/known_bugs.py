@@ -73,6 +73,7 @@ BUGS = (
     Bug("races/queue_cut_short", ("broken_ad",), "queue_cut_short"),
     Bug(_LOST_FAMILY, ("stuck",), "left_suspended"),
     Bug("known_bugs/removal_ignored", ("stuck",), "removal_put_off"),
+    Bug("known_bugs/openmpi_hang", ("stuck",), "mpirun_tried_ssh"),
     Bug("races/stale_runnable_list", ("stuck",), "left_off_the_runnable_list"),
     Bug("windows/abandoned_profile", ("profile_abandoned", "hive_unload_failed", "profile_delete_failed"), "profile_held"),
     Bug("windows/killed_starter_profile", ("profile_abandoned", "profile_inherited"), "starter_cut_off"),

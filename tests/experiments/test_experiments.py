@@ -28,6 +28,7 @@ TRIGGERS = {
     "frozen_slot": "allocations/cgroup_held",
     "inform_startd": "allocations/claim_held",
     "two_schedds": "daemons/two_active",
+    "openmpi_hang": "jobs/stuck",
     "v23/starter_exit_in_transfer": "daemons/assertion",
     "v25/parallel_idle_after_restart": "jobs/stuck",
     "v25/reconnect_match_dropped": "jobs/rerun",

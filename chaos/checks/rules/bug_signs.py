@@ -60,6 +60,15 @@ def removal_put_off(run: RunLogs, finding: Finding) -> bool:
     return removed and bool(reconnected) and b"Requesting graceful removal" not in since
 
 
+def mpirun_tried_ssh(run: RunLogs, finding: Finding) -> bool:
+    """It took openmpiscript's numbers of nodes for host names, and gave up. The job still runs."""
+    submissions = (one for one in run.evidence.case.submissions if one.cluster == cluster_of(finding.job))
+    errors = (path for one in submissions for path in (run.evidence.folder / one.folder).glob("*.err"))
+    gave_up = re.compile(rb"(?ms)^ssh: .*^ +Remote daemon: \[prterun\S+ on node \d+$")
+    running = _queued(run, finding.job).get("JobStatus") == JobStatus.RUNNING
+    return running and any(gave_up.search(path.read_bytes()) for path in errors if path.is_file())
+
+
 def left_off_the_runnable_list(run: RunLogs, finding: Finding) -> bool:
     """The schedd last made that list while the job had a shadow or a match."""
     ad, job = _queued(run, finding.job), finding.job

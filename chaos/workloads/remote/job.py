@@ -88,7 +88,7 @@ def account() -> str:
 
 
 class Attempt:
-    def __init__(self, folder: str, task: str, job: str) -> None:
+    def __init__(self, folder: str, task: str, job: str, **facts: object) -> None:
         now = time.time()
         name = "{}-{}-{}".format(task, os.getpid(), int(now * 1000))
         self.folder = folder
@@ -98,7 +98,7 @@ class Attempt:
         self.alive = [[now, now]]
         self.children = []  # type: list[dict[str, object]]
         self.record = {"name": name, "task": task, "job": job, "pid": os.getpid(), "completed": False}
-        self.record["account"] = account()
+        self.record.update(facts, account=account())
         self.beat()
 
     def rest(self, most: float = SLOW_BEAT) -> float:
@@ -122,12 +122,13 @@ class Attempt:
         os.pwrite(self.file, (text + " " * 32).encode(), 0)
 
 
-def main() -> int:
+def main(**facts: object) -> int:
+    """`facts` go into the record."""
     folder, task, job, seed = sys.argv[1:5]
     options = dict(word.split("=", 1) for word in sys.argv[5:])
     if int(options.get("try", 0)) < int(options.get("flaky", 0)):
         return PLANNED_FAILURE
-    attempt = Attempt(folder, task, job)
+    attempt = Attempt(folder, task, job, **facts)
     born = real_seconds()
     gates = [os.path.join(folder, name) for name in ("gate", "gate-" + job)]
     stay = os.path.join(folder, "stay-" + job)
