@@ -38,10 +38,10 @@ def explore(
             f"Pool {spec.name} has existing machines, and explore needs a pool that it can make anew."
         )
     if dry_run:
-        print(*first_plans(seed), sep="\n\n")
+        print(*first_plans(seed, topologies=not spec.site), sep="\n\n")
         return
     console, settings = new_console(), RunOptions(seed, timeout, jobs, command=command_line())
-    search = partial(Search, seed, budget)
+    search = partial(Search, seed, budget, topologies=not spec.site)
     result, folder = run_cases(spec, [], settings, label="explore", out=out, search=search)
     groups = group(result.cases)
     stored.save(folder / SIGNATURES_FILE, {"format": SIGNATURES_FORMAT, "signatures": groups})

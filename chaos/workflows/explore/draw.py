@@ -7,12 +7,11 @@ from random import Random
 
 from chaos import faults, workloads
 from chaos.faults.base import Fault
-from chaos.faults.children import CHILDREN
-from chaos.scenario import nodes, when
+from chaos.scenario import when
 from chaos.scenario.changes import PoolChange
 from chaos.scenario.experiment import Case
-from chaos.scenario.nodes import Selector
 from chaos.scenario.when import Trigger
+from chaos.workflows.explore.menu import Scene, Step, coin, draw_step
 from chaos.workloads.base import Workload
 
 MOST_FAULTS = 6
@@ -23,19 +22,8 @@ _MOMENT_MISSED = 20
 _TRANSFER = 4 << 20
 """Enough for a transfer to be caught in progress."""
 _AT_A_TIME = 3
-
-_ON_EXECUTE = ("master", "startd", "starter", "procd", "shared_port")
-_ON_SUBMIT = ("master", "schedd", "shadow", "procd", "shared_port")
-_ON_MANAGER = ("master", "collector", "negotiator", "shared_port")
-_LISTED = ("master", "startd", "schedd", "collector", "negotiator")
-
-
-@dataclass(frozen=True)
-class _Step:
-    fault: Fault
-    forced: bool = True
-    """It needs no daemon's help, so it can land on top of any other fault."""
-    lasts: bool = False
+_RARELY = 1 / 8
+"""How often a plan has each feature of a topology. They add up, and each makes a case dearer."""
 
 
 @dataclass(frozen=True)
@@ -61,20 +49,41 @@ class Sketch:
             choices += 2 * [replace(self, steps=(*before, self.steps[at], fresh, *after))]
         return dice.choice(choices)
 
-    def case(self) -> Case:
-        others = _other_workloads(Random(self.work))
-        steps: list[_Step] = []
-        for seed in self.steps:
-            steps.append(_timed(Random(seed), steps, dag=any(work.kind == "dag" for work in others)))
+    def case(self, *, topologies: bool = True) -> Case:
+        """Without `topologies`, the pool keeps its nodes and their ways to each other, as a site's must."""
+        others, pool = _other_workloads(Random(self.work)), _pool(Random(self.pool), topologies=topologies)
+        dags = [work for work in others if isinstance(work, workloads.Dag)]
+        steps: list[Step] = []
+        for number, seed in enumerate(self.steps, 1):
+            if number == 1 and any(dag.stalled_script for dag in dags):
+                steps.append(Step(faults.KillScript()))
+                continue
+            dag = any(not any(_may_end(dag, step.fault) for step in steps) for dag in dags)
+            steps.append(_timed(Random(seed), steps, Scene(pool, dag, last=number == len(self.steps))))
         chosen = [step.fault for step in steps]
-        return Case([_supply(chosen), *others], chosen, _pool(Random(self.pool)))
+        return Case([_supply(chosen), *others], chosen, pool)
+
+
+def _may_end(dag: workloads.Dag, fault: Fault) -> bool:
+    if isinstance(fault, faults.CrashDaemon):
+        return fault.daemon == "dagman"
+    if isinstance(fault, faults.KillScript | faults.Remove | faults.CrashJob):
+        return not (dag.retries and isinstance(fault, faults.KillScript))
+    return isinstance(fault, faults.RemoveDag)
 
 
 def _other_workloads(dice: Random) -> list[Workload]:
-    shape = dice.choice(("chain", "diamond", "fanout"))
+    shape, scripts = dice.choice(("chain", "diamond", "fanout")), coin(dice)
+    stalled = dice.choice(("", "", "PRE", "POST")) if scripts else ""
+    serial = [
+        workloads.Vanilla(1, shared=True),
+        workloads.UrlInput(1),
+        workloads.Spooled(1),
+    ]
     possible = [
         workloads.Parallel(ranks=dice.randint(1, 2), procs=dice.randint(1, 2)),
-        workloads.Dag(shape, jobs=dice.randint(3, 4), retries=dice.randint(0, 1), scripts=_coin(dice)),
+        workloads.Dag(shape, dice.randint(3, 4), dice.randint(0, 1), scripts, stalled_script=stalled),
+        dice.choice(serial),
     ]
     return [workload for workload in possible if dice.random() < 1 / 3]
 
@@ -98,68 +107,29 @@ def _mentions(trigger: Trigger, *wanted: Trigger) -> bool:
     return any(part in wanted for part in trigger.parts())
 
 
-def _pool(dice: Random) -> PoolChange:
+def _pool(dice: Random, *, topologies: bool) -> PoolChange:
+    def rarely(*, allowed: bool = True) -> bool:
+        return dice.random() < _RARELY and allowed
+
     first_cluster = f"SCHEDD_CLUSTER_INITIAL_VALUE = {dice.randrange(1, 1 << 20)}"
     return PoolChange(
-        config={"submit": first_cluster} if _coin(dice) else {},
-        run_accounts=_coin(dice),
+        config={"submit": first_cluster} if coin(dice) else {},
+        run_accounts=coin(dice),
         slots=dice.choice(("static", "partitionable")),
         lease=dice.choice((0, 60, 120)),
+        managers=1 + rarely(allowed=topologies),
+        access_points=1 + rarely(allowed=topologies),
+        schedd_failover=rarely(allowed=topologies),
+        ccb=rarely(allowed=topologies),
+        flocking=rarely(allowed=topologies),
+        shared_file_system=rarely() or None,
+        fsync=rarely() or None,
+        cgroups=rarely(),
+        packaged_unit=rarely(),
     )
 
 
-def _coin(dice: Random) -> bool:
-    return dice.random() < 0.5
-
-
-def _daemon(dice: Random, execute: Selector, among: Sequence[str] = (), *, dag: bool) -> tuple[str, Selector]:
-    places = [
-        *((name, execute) for name in _ON_EXECUTE),
-        *((name, nodes.access_point()) for name in (*_ON_SUBMIT, *["dagman"] * dag)),
-        *((name, nodes.manager()) for name in _ON_MANAGER),
-    ]
-    return dice.choice([place for place in places if not among or place[0] in among])
-
-
-def _fault(dice: Random, *, dag: bool) -> _Step:
-    claimed, busy = nodes.claimed(), nodes.execute(busy=True)
-    node = dice.choice((claimed, claimed, nodes.access_point(), nodes.manager()))
-    daemon, listed = _daemon(dice, claimed, dag=dag), _daemon(dice, busy, _LISTED, dag=dag)
-    children = dice.sample(CHILDREN, dice.randint(1, len(CHILDREN)))
-    how, direction = dice.choice(("drop", "reject")), dice.choice(("both", "in", "out"))
-    disk = dice.choice([faults.FillDisk("EXECUTE"), faults.FillDisk("SPOOL"), faults.FillDisk("LOG")])
-
-    def asked(fault: Fault, *, lasts: bool = False) -> _Step:
-        return _Step(fault, forced=False, lasts=lasts)
-
-    # A fault that can hit many daemons is listed more than once, or each daemon would be hit too rarely.
-    return dice.choice(
-        [
-            *4 * [_Step(faults.KillDaemon(*daemon))],
-            *2 * [_Step(faults.FreezeDaemon(*daemon), lasts=True)],
-            _Step(faults.CrashDaemon(*daemon)),
-            _Step(faults.KeepDown(*listed, crash=True), lasts=True),
-            _Step(faults.KillNode(node), lasts=True),
-            _Step(faults.PauseNode(node), lasts=True),
-            _Step(faults.RestartNode(node, hard=_coin(dice))),
-            *2 * [_Step(faults.Partition(node, how=how, direction=direction), lasts=True)],
-            _Step(disk, lasts=True),
-            _Step(faults.UnwritableLog(), lasts=True),
-            asked(faults.RestartDaemon(*listed, fast=True)),
-            asked(faults.Reconfigure(*listed)),
-            asked(faults.Suspend(), lasts=True),
-            asked(faults.SuspendByPolicy(), lasts=True),
-            asked(faults.Hold(), lasts=True),
-            asked(faults.Drain(fast=_coin(dice)), lasts=True),
-            asked(faults.Vacate()),
-            asked(faults.Remove()),
-            asked(faults.CrashChild(children=children)),
-            asked(faults.CrashJob(children=children)),
-        ]
-    )
-
-
-def _moment(dice: Random, earlier: Sequence[_Step]) -> Trigger:
+def _moment(dice: Random, earlier: Sequence[Step]) -> Trigger:
     """Right after the step before, which catches jobs that are suspended or being removed, or a later one."""
     moments: list[Callable[[], Trigger]] = [when.job_transferring_output, when.job_exiting, when.job_started]
     moments += [when.job_matched, when.job_transferring_input]
@@ -168,11 +138,13 @@ def _moment(dice: Random, earlier: Sequence[_Step]) -> Trigger:
     moments.append(when.job_reconnecting)
     if getattr(earlier[-1].fault, "daemon", "") in ("dagman", "schedd"):
         moments.append(when.dagman_recovering)
-    return when.now() if _coin(dice) else dice.choice(moments)() | when.after(_MOMENT_MISSED)
+    return when.now() if coin(dice) else dice.choice(moments)() | when.after(_MOMENT_MISSED)
 
 
-def _timed(dice: Random, earlier: Sequence[_Step], *, dag: bool) -> _Step:
-    step = _fault(dice, dag=dag)
+def _timed(dice: Random, earlier: Sequence[Step], scene: Scene) -> Step:
+    step = draw_step(dice, scene)
+    # A script is killed before any job runs.
+    earlier = [one for one in earlier if not isinstance(one.fault, faults.KillScript)]
     seconds = round(math.exp(dice.uniform(math.log(2), math.log(_LONGEST))))
     moment = _moment(dice, earlier)
     if not step.forced:

@@ -16,18 +16,19 @@ SEEDED_PLANS = 20
 """These come from the seed alone. Half of the later ones vary a plan that showed something new."""
 
 
-def _planned(seed: int, number: int, sketch: Sketch) -> PlannedCase:
-    return PlannedCase(f"explore[{number:04}]", sketch.case(), f"Plan {number}, drawn from seed {seed}.")
+def _planned(seed: int, number: int, sketch: Sketch, topologies: bool) -> PlannedCase:
+    case = sketch.case(topologies=topologies)
+    return PlannedCase(f"explore[{number:04}]", case, f"Plan {number}, drawn from seed {seed}.")
 
 
-def first_plans(seed: int) -> list[PlannedCase]:
+def first_plans(seed: int, *, topologies: bool = True) -> list[PlannedCase]:
     numbers = range(1, SEEDED_PLANS + 1)
-    return [_planned(seed, number, Sketch.draw(Random(f"{seed}/{number}"))) for number in numbers]
+    return [_planned(seed, number, Sketch.draw(Random(f"{seed}/{number}")), topologies) for number in numbers]
 
 
 class Search:
-    def __init__(self, seed: int, budget: float, folder: Path) -> None:
-        self._seed, self._folder = seed, folder
+    def __init__(self, seed: int, budget: float, folder: Path, *, topologies: bool = True) -> None:
+        self._seed, self._folder, self._topologies = seed, folder, topologies
         self._deadline = time.monotonic() + budget
         self._sketches: dict[str, Sketch] = {}
         self._seen: set[str] = set()
@@ -50,7 +51,7 @@ class Search:
             sketch = self._sketches[parent].vary(dice)
         else:
             sketch = Sketch.draw(dice)
-        planned = _planned(self._seed, number, sketch)
+        planned = _planned(self._seed, number, sketch, self._topologies)
         self._sketches[planned.id] = sketch
         return planned
 
