@@ -13,5 +13,5 @@ remedy = {
 }
 
 experiment = Experiment(
-    workloads=[workloads.Vanilla(6, submit=remedy)], steps=[faults.BlackHole(until=when.after(15))]
+    workloads=[workloads.Vanilla(9, submit=remedy)], steps=[faults.BlackHole(until=when.after(15))]
 )

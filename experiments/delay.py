@@ -1,4 +1,4 @@
-"""The link of a busy execute node is slow, while its jobs finish and new ones start.
+"""The link of a busy execute node is slow, while its jobs finish and send their output.
 
 HTCondor promises that a round trip of half a second costs no job its run.
 """
