@@ -18,22 +18,33 @@ DAEMONS = (
 )
 FILE_CALLS = ("write", "flush", "fsync", "truncate", "rename", "link", "unlink", "mkdir", "rmdir")
 CALLS = (*FILE_CALLS, "fork", "kill", "send")
-_FLEETING = re.compile(r"/(tmp|run|sys|var/run|var/lock)/|.*(procd_pipe|\.lockc?$)")
+_FLEETING = re.compile(
+    r"""^/(tmp|run|sys|var/run|var/lock)/ | procd_pipe | \.lockc$ | /\.\w+_(address|classad|claim_id)
+    | /\.\w+\.ad\b | /(known_hosts|transfer_history|ScheddRestartReport|shared_port_ad)""",
+    re.VERBOSE,
+)
 _VARYING = re.compile(r"(?<=FS_XXX)\w+|\br[0-9a-f]{8}\b|\d+|[^\w.+-]")
 _PLUMBING = re.compile(
     r"""_?(condor|full|safe)_\w+ | main | dc_main | _start | rotate_file\w* | std::.* | .*\boperator.*
-    | (Buf|Sock|SafeSock|Stream|_condorOutMsg|CreateProcessForkit|TimerManager|LogRecord)::.*
+    | (Buf|Sock|SafeSock|Stream|_condorOutMsg|CreateProcessForkit|TimerManager|LogRecord|CondorThreads)::.*
     | ReliSock::(SndMsg::.*|end_of_message.*|put_bytes.*|prepare_for_nobuffering|finish_end_of_message)
     | DaemonCore::(Driver|Call\w+|Handle\w+|Service\w+)
     | DaemonCommandProtocol::(doProtocol|ExecCommand|SocketCallback)
-    | Flush(ClassAd)?Log | _?putClassAd\w*""",
+    | (NamedPipe\w+|LocalClient|ProcFamilyClient)::.* | Flush(ClassAd)?Log | _?putClassAd\w*""",
     re.VERBOSE,
 )
-_FUNCTION = r"[\w:~]{1,200}"
+_RELAYS = re.compile(
+    r"""Commit\w*Transaction\w* | Set\w*Attribute\w* | Daemon::\w*[cC]ommand\w* | DaemonCore::Create\w+
+    | (ClassAdLog|SecMan|SecManStartCommand|Authentication|ReliSock|QmgrJobUpdater|Directory)::.*""",
+    re.VERBOSE,
+)
+"""They pass on what their caller wants, and it is the caller that tells one point from the next."""
+_FUNCTION = r"[\w:~]{1,150}"
 _WRITTEN = re.compile(
     rf"""(?:(?P<build>[0-9a-f]{{4}})-(?P<id>[0-9a-f]{{8}})(?:\ |$))?
     (?:(?P<call>[a-z]+)(?:\ of\ (?P<file>[!-~]{{1,200}}))?(?:\ to\ \w+)?
-    (?:\ in\ (?P<inner>{_FUNCTION}))?(?:\ from\ (?P<outer>{_FUNCTION}))?)?""",
+    (?:\ in\ (?P<inner>{_FUNCTION}))?(?:\ from\ (?P<caller>{_FUNCTION}))?
+    (?:\ under\ (?P<outer>{_FUNCTION}))?)?""",
     re.VERBOSE | re.ASCII,
 )
 
@@ -43,7 +54,7 @@ class Kind(StrEnum):
 
     DURABLE = "durable write"
     PROCESS = "fork or signal"
-    FLEETING = "lock or temporary file"
+    FLEETING = "lock or status file"
     MESSAGE = "message"
 
 
@@ -66,7 +77,7 @@ class Point:
     @property
     def kind(self) -> Kind:
         if self.call in FILE_CALLS:
-            return Kind.FLEETING if _FLEETING.match(self.subject) else Kind.DURABLE
+            return Kind.FLEETING if _FLEETING.search(self.subject) else Kind.DURABLE
         return Kind.MESSAGE if self.call == "send" else Kind.PROCESS
 
     @property
@@ -81,10 +92,14 @@ class Point:
 
     @property
     def name(self) -> str:
-        """Such as "fsync of job_queue.log in Transaction::Commit from Scheduler::child_exit"."""
+        """Such as "fsync of job_queue.log in Transaction::Commit from Scheduler::add_shadow_rec"."""
         file = re.sub(r"\*+", "*", _VARYING.sub("*", posixpath.basename(self.subject.rstrip("/"))))[:200]
-        outer = self._telling[-1] if self._telling[1:] else ""
-        parts = (("of" if self.call in FILE_CALLS else "to", file), ("in", self.function), ("from", outer))
+        own = self.function.partition("::")[0]
+        callers = [name for name in self._telling if name.partition("::")[0] != own]
+        callers = [name for name in callers if not _RELAYS.fullmatch(name)] or callers[-1:] or [""]
+        outer = callers[-1] if callers[-1] != callers[0] else ""
+        subject = "of" if self.call in FILE_CALLS else "to", file
+        parts = (subject, ("in", self.function), ("from", callers[0]), ("under", outer))
         return " ".join([self.call, *(f"{word} {part}" for word, part in parts if part)])
 
     def __str__(self) -> str:
@@ -114,7 +129,7 @@ class Wanted:
         if found["call"] not in (None, *CALLS):
             raise InputError(f"a point's call can't be {found['call']!r}. {nearest(found['call'], CALLS)}")
         build, number = (int(found["build"], 16), int(found["id"], 16)) if found["id"] else (None, 0)
-        functions = tuple(filter(None, (found["inner"], found["outer"])))
+        functions = tuple(filter(None, (found["inner"], found["caller"], found["outer"])))
         return cls(build, number, found["call"] or "", found["file"] or "", functions)
 
 

@@ -1,13 +1,16 @@
 """Turns an experiment's case into one that records its points, or one that crashes at one of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
 from chaos.engine.plan import PlannedCase
+from chaos.faults.base import Fault
 from chaos.faults.crash_point import CrashAt, Deed
 from chaos.model.case import Promise, Role
 from chaos.model.points import FILE_CALLS, Point
 from chaos.scenario import nodes, when
+from chaos.scenario.experiment import Case
 from chaos.workflows.explore.edits import moved
 
 _PAUSE_SECONDS = 10
@@ -47,6 +50,13 @@ class Manner:
         return CrashAt("schedd", "write", action=action, after=self.after, nth=self.nth, until=until)
 
 
+def preceded(case: Case, crashes: Sequence[CrashAt]) -> Case:
+    """The points are armed ahead of the case's own steps."""
+    numbers = {old: old + len(crashes) for old in range(1, len(case.steps) + 1)}
+    steps = [*crashes, *(moved(cast(Fault, step), numbers) for step in case.steps)]
+    return replace(case, steps=steps, promises=[one for one in case.promises if one not in _NO_CRASH_KEEPS])
+
+
 @dataclass(frozen=True)
 class Stop:
     """One point of one of the experiment's cases."""
@@ -63,16 +73,12 @@ class Stop:
         return f"{self.base.removesuffix(']')}@{self.point.daemon}-{self.point.id}]"
 
     def planned(self, base: PlannedCase, manner: Manner) -> PlannedCase:
-        """The points are armed ahead of the case's own steps."""
         crashes = [manner.at(self.point)]
         if self.first:
             crashes = [manner.at(self.first), replace(crashes[0], nth=1)]
-        numbers = {old: old + len(crashes) for old in range(1, len(base.steps) + 1)}
-        steps = [*crashes, *(moved(step, numbers) for step in base.steps)]
-        promises = [one for one in base.case.promises if one not in _NO_CRASH_KEEPS]
         recovering = f", once the {self.first.daemon} has met {self.first.name}" if self.first else ""
         description = f"The {self.point.daemon} at {self.point.name}{recovering}."
-        return PlannedCase(self.id, replace(base.case, steps=steps, promises=promises), description)
+        return PlannedCase(self.id, preceded(base.case, crashes), description)
 
 
 def recording(base: PlannedCase, manner: Manner, repetition: int) -> PlannedCase:

@@ -227,13 +227,18 @@ static int watching(void) {
     return table && __atomic_load_n(&table->phase, __ATOMIC_SEQ_CST) != OFF && !busy && getpid() == own_pid;
 }
 
+/* Nothing recovers from a daemon's own log, so its lines are no points. */
+static int is_logging(const point *here) {
+    return strstr(here->stack, " _condor_dprintf") || strstr(here->stack, " _dprintf_") || strstr(here->stack, " dprintf");
+}
+
 /* Counts a pass. Returns the arm whose turn it is, if that has yet to act on the call or after it. */
 static arm *pass(const char *call, const char *subject, int can_be_short) {
     int saved = errno;
     arm *due = NULL;
     busy = 1;
     point *here = point_here(call);
-    if (here && !strstr(here->stack, "dprintf")) { /* nothing recovers from a daemon's own log */
+    if (here && !is_logging(here)) {
         ADD(here->passes[table->phase == RECOVERING]);
         if (!here->order && __sync_bool_compare_and_swap(&here->order, 0, ADD(table->points_seen))) {
             here->node = node;
