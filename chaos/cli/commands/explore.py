@@ -41,7 +41,7 @@ def explore(
         print(*first_plans(seed, topologies=not spec.site), sep="\n\n")
         return
     console, settings = new_console(), RunOptions(seed, timeout, jobs, command=command_line())
-    search = partial(Search, seed, budget, topologies=not spec.site)
+    search = partial(Search, seed, budget, topologies=not spec.site, points=not spec.kubernetes)
     result, folder = run_cases(spec, [], settings, label="explore", out=out, search=search)
     groups = group(result.cases)
     stored.save(folder / SIGNATURES_FILE, {"format": SIGNATURES_FORMAT, "signatures": groups})

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 from statistics import median
@@ -9,11 +10,13 @@ from statistics import median
 from chaos.engine.plan import PlannedCase
 from chaos.model.findings import Verdict
 from chaos.model.results import CaseResult
+from chaos.workflows.explore.crashes import Crashes, recording
 from chaos.workflows.explore.draw import Sketch
 from chaos.workflows.explore.novelty import behaviours
 
 SEEDED_PLANS = 20
-"""These come from the seed alone. Half of the later ones vary a plan that showed something new."""
+"""These come from the seed alone. Half of the later ones vary a plan that showed something new, and a
+quarter add a crash point to an earlier one."""
 
 
 def _planned(seed: int, number: int, sketch: Sketch, topologies: bool) -> PlannedCase:
@@ -27,7 +30,11 @@ def first_plans(seed: int, *, topologies: bool = True) -> list[PlannedCase]:
 
 
 class Search:
-    def __init__(self, seed: int, budget: float, folder: Path, *, topologies: bool = True) -> None:
+    def __init__(
+        self, seed: int, budget: float, folder: Path, *, topologies: bool = True, points: bool = False
+    ) -> None:
+        """With `points`, every plan records the crash points that it passes."""
+        self._crashes, self._drawn = Crashes() if points else None, 0
         self._seed, self._folder, self._topologies = seed, folder, topologies
         self._deadline = time.monotonic() + budget
         self._sketches: dict[str, Sketch] = {}
@@ -41,10 +48,14 @@ class Search:
             return None
         for planned, result in list(finished):
             if planned.id not in self._promise:
-                self._learn(planned.id, result)
-        number = len(self._sketches) + 1
+                self._learn(planned, result)
+        number = self._drawn = self._drawn + 1
         dice = Random(f"{self._seed}/{number}")
-        parents = [name for name, weight in self._promise.items() if weight]
+        if self._crashes and number > SEEDED_PLANS and not number % 4 and (case := self._crashes.draw(dice)):
+            return PlannedCase(
+                f"explore[{number:04}]", case, f"Plan {number}, an earlier one with a crash point."
+            )
+        parents = [name for name, weight in self._promise.items() if weight and name in self._sketches]
         if number > SEEDED_PLANS and number % 2 and parents:
             (parent,) = dice.choices(parents, [self._promise[name] for name in parents])
             self._promise[parent] /= 2
@@ -53,11 +64,14 @@ class Search:
             sketch = Sketch.draw(dice)
         planned = _planned(self._seed, number, sketch, self._topologies)
         self._sketches[planned.id] = sketch
-        return planned
+        return replace(planned, case=recording(planned.case)) if self._crashes else planned
 
-    def _learn(self, name: str, result: CaseResult) -> None:
+    def _learn(self, planned: PlannedCase, result: CaseResult) -> None:
         new = behaviours(self._folder / result.evidence) - self._seen if result.evidence else set()
         self._seen |= new
+        if self._crashes and result.evidence:
+            passed = result.verdict is Verdict.PASS
+            new |= self._crashes.learn(planned.case, self._folder / result.evidence, passed=passed)
         # To the first plans everything is new, so what counts is novelty that comes late.
         weight = min(len(new), 10) * len(self._promise)
-        self._promise[name] = 0 if result.verdict is Verdict.INCONCLUSIVE else weight
+        self._promise[planned.id] = 0 if result.verdict is Verdict.INCONCLUSIVE else weight
