@@ -3,6 +3,8 @@
 import pytest
 
 from chaos import faults, nodes, when, workloads
+from chaos.engine.discovery import known_experiments
+from chaos.engine.plan import plan
 from chaos.scenario.changes import PoolChange
 from chaos.scenario.experiment import Case
 from chaos.workflows.explore.source import experiment_file
@@ -80,10 +82,11 @@ def passes_with_each_fault_confirmed_and_undone(case, folder):
     return record
 
 
-def test_the_tours_have_every_kind_that_linux_has():
+def test_the_tours_and_the_experiments_have_every_kind_that_linux_has():
     classes = [getattr(faults, name) for name in faults.__all__]
     kinds = {one.kind for one in classes if hasattr(one, "kind") and "linux" in one.systems}
-    assert {fault.kind for case in TOURS.values() for fault in case.steps} == kinds
+    cases = [*TOURS.values(), *(planned.case for planned in plan(list(known_experiments())))]
+    assert kinds - {fault.kind for case in cases for fault in case.steps} == set()
 
 
 @pytest.mark.pool

@@ -63,14 +63,19 @@ def test_jobs_that_run_under_a_wrong_clock_are_read_rightly_only_with_its_steps(
     (fault,) = evidence.case.faults
     ends = [job.runs[-1].end for job in Account.of(evidence).jobs if job.name in fault.victims]
     assert ends and all(fault.start - 2 <= end <= fault.lifted + 2 for end in ends)
-    assert verdict_with(evidence, nodes=tuple(replace(one, clock_steps=()) for one in evidence.case.nodes)) != "pass"
+    assert (
+        verdict_with(evidence, nodes=tuple(replace(one, clock_steps=()) for one in evidence.case.nodes))
+        != "pass"
+    )
 
 
 @pytest.mark.pool
 @pytest.mark.matrix
 @pytest.mark.parametrize("script", ["PRE", "POST"])
 def test_a_node_with_no_retry_fails_with_its_script(tmp_path, script):
-    evidence = evidence_of(Case([workloads.Dag.chain(2, stalled_script=script)], [faults.KillScript()]), tmp_path)
+    evidence = evidence_of(
+        Case([workloads.Dag.chain(2, stalled_script=script)], [faults.KillScript()]), tmp_path
+    )
     assert [(node.name, node.lost_script, node.succeeded) for node in Account.of(evidence).dag_nodes] == [
         ("node0", True, False),
         ("node1", False, False),

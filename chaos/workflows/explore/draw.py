@@ -79,6 +79,8 @@ def _other_workloads(dice: Random) -> list[Workload]:
         workloads.Vanilla(1, shared=True),
         workloads.UrlInput(1),
         workloads.Spooled(1),
+        workloads.Checkpointing(1),
+        workloads.Gpu(1),
     ]
     possible = [
         workloads.Parallel(ranks=dice.randint(1, 2), procs=dice.randint(1, 2)),

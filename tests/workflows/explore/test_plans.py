@@ -9,6 +9,7 @@ from chaos.engine.discovery import known_experiments, load_experiment
 from chaos.engine.plan import plan
 from chaos.model.errors import InputError
 from chaos.scenario import when
+from chaos.scenario.changes import PoolChange
 from chaos.scenario.experiment import as_data
 from chaos.workflows.explore.draw import MOST_FAULTS, Sketch
 from chaos.workflows.explore.recorded import from_data
@@ -17,6 +18,7 @@ from chaos.workflows.explore.source import experiment_file
 from tests.command import chaos
 
 DRAWN = [planned.case for seed in range(15) for planned in first_plans(seed)]
+LAYOUTS = ("managers", "access_points", "schedd_failover", "ccb", "flocking")
 SHIPPED = [planned.case for planned in plan(list(known_experiments()))]
 
 
@@ -32,6 +34,30 @@ def test_plans_have_one_to_six_faults_at_every_moment():
     transfers = {when.job_transferring_input, when.job_transferring_output}
     states = {when.job_matched, when.job_started, when.job_exiting, when.job_reconnecting}
     assert moments >= transfers | states | {when.dagman_recovering}
+
+
+def test_plans_have_the_faults_workloads_and_topologies_of_production():
+    assert {type(step).__name__ for case in DRAWN for step in case.steps} >= {
+        *("Delay", "SkewClock", "BreakDns", "ResetConnections", "CutStopShort", "BlackHole"),
+        *("HoldDag", "RemoveDag", "KillScript", "JobOutOfMemory", "DaemonOutOfMemory"),
+    }
+    kinds = {workload.kind for case in DRAWN for workload in case.workloads}
+    assert kinds == {"vanilla", "parallel", "dag", "url_input", "spooled", "checkpointing", "gpu"}
+    for key in (*LAYOUTS, "shared_file_system", "fsync", "cgroups", "packaged_unit"):
+        assert len({getattr(case.pool, key) for case in DRAWN}) == 2, key
+
+
+def test_a_site_keeps_its_layout():
+    pools = [planned.case.pool for seed in range(5) for planned in first_plans(seed, topologies=False)]
+    assert all(getattr(pool, key) == getattr(PoolChange(), key) for pool in pools for key in LAYOUTS)
+
+
+def test_each_step_has_something_left_to_hit():
+    for case in DRAWN:
+        kinds = [step.kind for step in case.steps]
+        assert "black_hole" not in kinds[:-1] and "kill_script" not in kinds[1:]
+        after_removal = kinds[kinds.index("remove_dag") + 1 :] if "remove_dag" in kinds else []
+        assert not {"hold_dag", "remove_dag"}.intersection(after_removal)
 
 
 def test_a_varied_plan_keeps_all_but_one_part():
