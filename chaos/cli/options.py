@@ -70,8 +70,15 @@ Seed = Annotated[int, Option("--seed", metavar="N", help="Decides among the node
 Jobs = Annotated[
     int | None,
     Option(
-        "--jobs", metavar="N", min=1, max=64, help="Cases side by side. Default: what the cores can carry."
+        "--jobs",
+        metavar="N",
+        min=1,
+        max=1000,
+        help="Cases side by side. Default: what the cores or the quota allow.",
     ),
+]
+Resume = Annotated[
+    bool, Option("--resume", help="Go on with the run in --out, and keep the cases that it has finished.")
 ]
 DryRun = Annotated[bool, Option("--dry-run", help="Print the plan and start nothing.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]

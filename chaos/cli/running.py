@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from chaos.cli import consent, outlets, signals
-from chaos.model.errors import ChaosError, crash_text
+from chaos.model.errors import ChaosError, InputError, crash_text
 from chaos.model.results import RunResult
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def command_line() -> str:
     for word in rest:
         if word == "--out":
             next(rest, None)
-        elif not word.startswith("--out="):
+        elif not word.startswith("--out=") and word != "--resume":
             words.append(word)
     return shlex.join(["htcondor-chaos", *words])
 
@@ -42,15 +42,19 @@ def run_cases(
     from chaos.engine.runner import Run, new_run_folder
     from chaos.report.console import ConsoleProgress, new_console
 
+    if settings.resume and not out:
+        raise InputError("--resume needs --out, to say which run.")
     with ConsoleProgress(new_console(), quiet=search is not None) as progress:
         with signals.raising():
             prepared = Run(spec, settings, progress)
         if prepared.shared:
             consent.ask(spec.name, [*consent.terms(spec), *cases], yes=yes)
-        folder = new_run_folder(label, out)
+        folder = new_run_folder(label, out, resume=settings.resume)
         with signals.setting(settings.interrupt):
             try:
                 result = prepared.execute(cases, folder, more=search(folder) if search else None)
+            except InputError:  # the folder is another run's
+                raise
             except ChaosError:
                 with contextlib.suppress(ChaosError):
                     _report(folder, RunResult.load(folder))

@@ -117,7 +117,7 @@ def plan(
             )
     require_use(settings, [workload for planned in cases.values() for workload in planned.workloads])
     tuned = [_tuned(planned, settings) for planned in cases.values()]
-    return _share([replace(p, repetition=n + 1) for n in range(repeat) for p in tuned], shard)
+    return share([replace(p, repetition=n + 1) for n in range(repeat) for p in tuned], shard)
 
 
 def _tuned(planned: PlannedCase, settings: Sequence[Parameter]) -> PlannedCase:
@@ -127,7 +127,7 @@ def _tuned(planned: PlannedCase, settings: Sequence[Parameter]) -> PlannedCase:
     return replace(planned, case=replace(planned.case, workloads=workloads))
 
 
-def _share(cases: list[PlannedCase], shard: str | None) -> list[PlannedCase]:
+def share(cases: list[PlannedCase], shard: str | None) -> list[PlannedCase]:
     if shard is None:
         return cases
     match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", shard)

@@ -39,6 +39,8 @@ class Provider(Protocol):
 
     shared: bool
     """Its machines were there before the harness, so the user is asked first."""
+    remote: bool = False
+    """Its pools don't use this machine's cores, so the harness may, with a process for each case."""
 
     @abstractmethod
     def wake(self) -> None:

@@ -15,7 +15,15 @@ from chaos.engine.runner import Listener
 from chaos.model.case import Entry
 from chaos.model.findings import Finding, Severity, Verdict
 from chaos.model.results import CaseResult, RunResult
-from chaos.report.text import known_bug_words, not_tested, proof_line, tally, weight, what_broke
+from chaos.report.text import (
+    known_bug_words,
+    not_tested,
+    on_the_cluster,
+    proof_line,
+    tally,
+    weight,
+    what_broke,
+)
 from chaos.workflows.explore.signatures import Group
 
 _STYLES = {
@@ -155,6 +163,8 @@ def print_verdict(console: Console, result: RunResult, folder: Path) -> None:
         headline(result.verdict, f"{tally(result.cases)} in {result.wall_seconds:.0f} s{ended}"),
         sep="",
     )
+    for line in on_the_cluster(result.cases):
+        console.print(f"  {_printable(line)}")
     report = folder / "report.html"
     console.print(f"  report: {report if report.exists() else folder}")
     if result.command and result.verdict is not Verdict.PASS:

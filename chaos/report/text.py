@@ -1,7 +1,7 @@
 """Makes text from logs and users fit for a report."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from chaos.logs.addresses import abridged
 from chaos.logs.secrets import redact_text
@@ -32,6 +32,19 @@ def weight(finding: Finding) -> str:
 
 def what_broke(finding: Finding) -> str:
     return abridged(f"{finding.node}: {finding.summary}" if finding.node else finding.summary)
+
+
+def on_the_cluster(cases: Sequence[CaseResult]) -> list[str]:
+    """What a run says of its workers and its disturbances, a line each."""
+    lags: dict[str, float] = {}
+    for worker, lag in (item for case in cases for item in case.worker_lag.items()):
+        lags[worker] = max(lag, lags.get(worker, 0))
+    worst = sorted(lags, key=lags.__getitem__, reverse=True)
+    more = f", and less on {len(worst) - 5} more" if worst[5:] else ""
+    said = ", ".join(f"{lags[worker]:.1f} s on {worker}" for worker in worst[:5])
+    tries = sum(len(case.disturbances) for case in cases)
+    thrown = f"{tries} {'try' if tries == 1 else 'tries'}, which didn't count"
+    return [f"lag:    {said}{more}"] * bool(lags) + [f"disturbed: {thrown}"] * bool(tries)
 
 
 def proof_line(proof: Proof) -> str:

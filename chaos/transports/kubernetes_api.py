@@ -71,9 +71,16 @@ class Api:
         self.server: str = self._configuration.host
         self.told_time = datetime.now(UTC)
         """By the API server's own clock, as of its last answer."""
+        self._connections: dict[int, Any] = {}
+
+    @property
+    def _http(self) -> Any:
+        """By process, since a forked one must not talk on its parent's connections."""
         from kubernetes.client.rest import RESTClientObject
 
-        self._http = RESTClientObject(self._configuration).pool_manager
+        if os.getpid() not in self._connections:
+            self._connections[os.getpid()] = RESTClientObject(self._configuration).pool_manager
+        return self._connections[os.getpid()]
 
     def _login(self) -> dict[str, str]:
         """Asked each time, since the client renews a token that has run out."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from chaos.engine.plan import PlannedCase
-from chaos.engine.runner import Run, RunOptions, new_run_folder, new_tag
+from chaos.engine.runner import Run, RunOptions, new_run_folder, new_tag, thrown_away
 from chaos.engine.session import Session
 from chaos.model.case import CaseRecord
 from chaos.model.findings import Verdict
@@ -61,6 +61,8 @@ class Suite(Run):
         result = session.close()
         if skipped is not None and result.verdict is not Verdict.FAIL:
             result = replace(result, verdict=Verdict.SKIPPED, reason=skipped, findings=())
+        if disturbance := session.pool.disturbance:
+            result = thrown_away(result.id, session.recorder.folder, session.pool.tag, disturbance)
         self._left_behind += session.left_behind
         cases = (*self.result.cases, replace(result, repetition=self._repetition(result.id)))
         seconds = self.result.wall_seconds + result.wall_seconds

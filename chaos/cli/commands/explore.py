@@ -23,6 +23,7 @@ def explore(
         bool, typer.Option("--dry-run", help="Print the first plans and start nothing.")
     ] = False,
     site: options.Site = None,
+    resume: options.Resume = False,
 ) -> None:
     """Search for failures with plans drawn from a seed."""
     from chaos.engine.runner import RunOptions
@@ -40,7 +41,7 @@ def explore(
     if dry_run:
         print(*first_plans(seed, topologies=not spec.site), sep="\n\n")
         return
-    console, settings = new_console(), RunOptions(seed, timeout, jobs, command=command_line())
+    console, settings = new_console(), RunOptions(seed, timeout, jobs, command=command_line(), resume=resume)
     search = partial(Search, seed, budget, topologies=not spec.site, points=not spec.kubernetes)
     result, folder = run_cases(spec, [], settings, label="explore", out=out, search=search)
     groups = group(result.cases)

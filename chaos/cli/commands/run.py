@@ -37,13 +37,14 @@ def run(
     expect: options.Expect = None,
     site: options.Site = None,
     config_dir: options.ConfigDir = None,
+    resume: options.Resume = False,
 ) -> None:
     """Run experiments, each case in a pool of its own."""
-    from chaos.engine.plan import plan
+    from chaos.engine.plan import plan, share
     from chaos.providers.spec import load_pool
 
     spec = load_pool(pool, clock=clock, timers=timers and timers.value, site=site, config_dir=config_dir)
-    cases = plan(
+    whole = plan(
         experiments,
         parameters=parameters or (),
         submit=submit,
@@ -51,19 +52,22 @@ def run(
         copy=copy or (),
         expect=expect or (),
         repeat=repeat,
-        shard=shard,
     )
+    cases = share(whole, shard)
     if dry_run:
         head = [f"Pool {spec.name}: {spec.timers} timers at {spec.clock}x", *consent.terms(spec)]
         head += [f"Site {spec.site}"] if spec.site else []
         print("\n".join(head), *cases, sep="\n\n")
         return
 
+    from chaos.engine.resuming import plan_terms
     from chaos.engine.runner import RunOptions
     from chaos.report.console import new_console, print_run
 
     label = re.sub(r"\W+", "-", experiments[0].rpartition("/")[2]).strip("-")[:40]
-    settings = RunOptions(seed, timeout, jobs, keep, command_line())
+    settings = RunOptions(
+        seed, timeout, jobs, keep, command_line(), resume=resume, terms=plan_terms(whole, shard)
+    )
     result, folder = run_cases(spec, cases, settings, label=label, out=out, yes=yes)
     console = new_console()
     print_run(console, result, folder)

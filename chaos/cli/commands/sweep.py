@@ -2,6 +2,7 @@
 
 import shlex
 import time
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -57,6 +58,7 @@ def sweep(
 ) -> None:
     """Crash each daemon at each of its writes, one case a point. With the same --out, it resumes."""
     from chaos.engine.plan import plan
+    from chaos.engine.resuming import plan_terms
     from chaos.engine.runner import Run, RunOptions, new_run_folder
     from chaos.providers import provider_of
     from chaos.providers.spec import load_pool
@@ -82,7 +84,8 @@ def sweep(
         copy=copy or (),
         expect=expect or (),
     )
-    console, settings = new_console(), RunOptions(seed, timeout, jobs, command=command_line())
+    terms = plan_terms(bases, shard) | {"choice of points": f"{manner} {replace(scope, shard=None)}"}
+    console, settings = new_console(), RunOptions(seed, timeout, jobs, command=command_line(), terms=terms)
     progress = SweepProgress(console)
     with progress:
         with signals.raising():

@@ -1,7 +1,7 @@
 """The objects that a pool is made of, as the API server takes them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from chaos.model.topology import Volume
@@ -94,6 +94,7 @@ class Blueprint:
         inside: bool = True,
     ) -> Json:
         """With `claimed`, its volumes are folders of the node's claim. The policy covers one `inside`."""
+        volumes = [replace(volume, name=volume.name.replace("_", "-")) for volume in volumes]
         disks: list[Json] = [
             {
                 "name": v.name,

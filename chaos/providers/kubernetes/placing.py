@@ -1,11 +1,12 @@
 """Has Kubernetes place a pool's pods, and waits until they run."""
 
+import contextlib
 import random
-import threading
 import time
 from collections.abc import Iterator, Sequence
 
 from chaos.model.errors import PoolError, Unsupported
+from chaos.providers.docker.build import one_builder
 from chaos.providers.docker.labels import NODE
 from chaos.providers.kubernetes import quota
 from chaos.providers.kubernetes.namespace import Namespace
@@ -13,8 +14,6 @@ from chaos.providers.kubernetes.objects import Blueprint
 from chaos.transports.kubernetes_api import ApiError, Json
 
 _PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "SignatureValidationFailed")
-_queue = threading.Lock()
-"""Pools that found no room try one at a time. Otherwise each might hold a part of it, and none the whole."""
 
 
 class NoRoom(PoolError):
@@ -111,7 +110,8 @@ def place(space: Namespace, plan: Blueprint, bodies: Sequence[Json], *, whole: b
             if room.now < 1:
                 yield f"{room.limit}, and too much of that is in use"
 
-    with _queue if whole else threading.Lock():
+    # Pools that found no room try one at a time. Otherwise each might hold a part of it, and none the whole.
+    with one_builder(f"htcondor-chaos-room-{space.api.namespace}") if whole else contextlib.nullcontext():
         deadline = time.monotonic() + space.patience
         while True:
             try:

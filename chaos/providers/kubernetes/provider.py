@@ -41,6 +41,7 @@ class KubernetesProvider(Provider):
     """Docker only builds the image, and tries a site's configuration."""
 
     shared = False
+    remote = True
 
     def __init__(self, spec: PoolSpec, progress: Progress) -> None:
         assert spec.kubernetes

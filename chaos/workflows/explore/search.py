@@ -8,8 +8,9 @@ from random import Random
 from statistics import median
 
 from chaos.engine.plan import PlannedCase
+from chaos.engine.resuming import is_finished
 from chaos.model.findings import Verdict
-from chaos.model.results import CaseResult
+from chaos.model.results import RESULT_FILE, CaseResult, RunResult
 from chaos.workflows.explore.crashes import Crashes, recording
 from chaos.workflows.explore.draw import Sketch
 from chaos.workflows.explore.novelty import behaviours
@@ -38,17 +39,29 @@ class Search:
         self._seed, self._folder, self._topologies = seed, folder, topologies
         self._deadline = time.monotonic() + budget
         self._sketches: dict[str, Sketch] = {}
+        self._begun = False
         self._seen: set[str] = set()
         self._promise: dict[str, float] = {}
         """How much each finished plan showed that none before it had."""
+        earlier = RunResult.load(folder).cases if (folder / RESULT_FILE).exists() else ()
+        self._done = {case.id: case for case in earlier if is_finished(case)}
+        """In an earlier sitting."""
 
     def __call__(self, finished: Sequence[tuple[PlannedCase, CaseResult]]) -> PlannedCase | None:
         usual = median(result.wall_seconds for _, result in finished) if finished else 0
-        if self._sketches and time.monotonic() + usual > self._deadline:
+        if self._begun and time.monotonic() + usual > self._deadline:
             return None
         for planned, result in list(finished):
             if planned.id not in self._promise:
                 self._learn(planned, result)
+        while (planned := self._draw()).id in self._done:
+            # Later plans depend on the order in which others ended, so this may not be the one that ran.
+            if self._drawn <= SEEDED_PLANS:
+                self._learn(planned, self._done[planned.id])
+        self._begun = True
+        return planned
+
+    def _draw(self) -> PlannedCase:
         number = self._drawn = self._drawn + 1
         dice = Random(f"{self._seed}/{number}")
         if self._crashes and number > SEEDED_PLANS and not number % 4 and (case := self._crashes.draw(dice)):

@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import median
 
 from chaos.engine.plan import PlannedCase
+from chaos.engine.resuming import is_finished
 from chaos.engine.runner import Run
 from chaos.model import stored
 from chaos.model.errors import InputError
@@ -29,7 +30,6 @@ SWEEP_FORMAT = 1
 RECORDINGS = "recordings"
 _TIMES_RECORDED = 2
 """Some points depend on a race. Those that one recording missed are tried last."""
-_CUT_SHORT = ("evidence/interrupted", "evidence/unfinished")
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,17 @@ def _subject(spec: PoolSpec, bases: Sequence[PlannedCase], manner: Manner) -> st
 
 
 def _finished(case: CaseResult) -> bool:
-    return case.evidence is not None and not any(found.signature in _CUT_SHORT for found in case.findings)
+    return case.evidence is not None and is_finished(case)
+
+
+def merge_points(shards: Sequence[Path], out: Path) -> list[Stop]:
+    """All that the shards have recorded. None if they aren't a sweep's."""
+    files = [folder / SWEEP_FILE for folder in shards if (folder / SWEEP_FILE).is_file()]
+    saved = [stored.load(file, _Saved, newest_format=SWEEP_FORMAT) for file in files]
+    stops = {stop.id: stop for one in saved for stop in one.stops}
+    if saved:
+        stored.save(out / SWEEP_FILE, replace(saved[0], stops=tuple(stops.values())))
+    return list(stops.values())
 
 
 class Course:
