@@ -64,7 +64,7 @@ def test_a_cgroup_catches_the_children_that_the_procd_loses(tmp_path):
 
 
 def test_version_2_tracks_a_job_too(tmp_path):
-    """On a machine that has both versions it has no controllers, which is enough for that."""
+    """On a machine that has both versions it has no controllers, so the starter can't measure usage."""
     forced = "from chaos.providers.docker.equipment.cgroups import Cgroups; Cgroups.version = 2"
     case = Case(JOB, [faults.CrashJob(children=["double_forked"])], CGROUPS | PoolChange(run_accounts=False))
     words = ["run", written(tmp_path, case), "--pool", "next", "--out", tmp_path / "run"]
@@ -72,7 +72,12 @@ def test_version_2_tracks_a_job_too(tmp_path):
     done = subprocess.run(
         [sys.executable, "-c", program, *words], capture_output=True, text=True, check=False
     )
-    assert done.returncode == 0, done.stdout + done.stderr
+    (case,) = json.loads((tmp_path / "run/result.json").read_text())["cases"]
+    assert [(one["confirmed"], one["undone"]) for one in records(tmp_path / "run")[0]["faults"]] == [
+        (True, True)
+    ]
+    errors = [one for one in case["findings"] if one["severity"] == "error" or one["inconclusive"]]
+    assert all("family usage" in str(one["proofs"]) for one in errors), done.stdout + done.stderr
     logs = "".join(path.read_text() for path in tmp_path.glob("run/*/nodes/ep*/log/StarterLog*"))
     assert "Successfully moved procid" in logs
 
@@ -81,7 +86,8 @@ def test_a_mount_that_a_job_leaves_fails(tmp_path):
     (tmp_path / "mounting.py").write_text(
         "from chaos import Experiment, PoolChange, workloads\n"
         "from tests.providers.docker.test_cgroups import LeaveMount\n"
-        "experiment = Experiment([workloads.Vanilla(jobs=1)], [LeaveMount()], PoolChange(cgroups=True))\n"
+        "pool = PoolChange(cgroups=True)\n"
+        "experiment = Experiment([workloads.Vanilla(jobs=1)], [LeaveMount()], pool=pool)\n"
     )
     ran = run(tmp_path / "run", tmp_path / "mounting.py")
     assert ran.status == 1, ran.output
