@@ -85,6 +85,16 @@ FAILED = _error("jobs/failed", "A job ended with a signal or a status other than
 REMOVED = _error("jobs/removed", "A job was removed, and no fault removed it.", "The event gives the reason.")
 WRONG_OUTPUT = _error("jobs/wrong_output", "A job left the queue without the output that it had to return.",
                       "The job didn't finish, or its input or output was damaged on the way.")
+OUTPUT_NOT_WHOLE = _error("jobs/output_not_whole", "A job's output has the right end, and is damaged before that.",
+                          "Part of it was lost on its way to the disk, or two runs wrote the same file.", timing=False)
+OUTPUT_LOST = _error("jobs/output_lost", "A job was reported finished, and a power cut took its output.",
+                     "HTCondor doesn't sync the files that come back. After a crash of the access point, check the "
+                     "output of its last minute's jobs. In a DAG, a POST script that runs sync closes the gap.",
+                     timing=False)
+OUTPUT_UNMEASURED = _doubt("jobs/output_unmeasured", "Only the end of a job's output was looked at.")
+SUBMISSION_LOST = _error("jobs/submission_lost", "A job was accepted, and vanished without an end.",
+                         "The schedd lost it from job_queue.log. Check that CONDOR_FSYNC is true, and that the "
+                         "disk under SPOOL honours a sync.", timing=False)
 RERUN = _error("jobs/rerun", "A job started again, against a promise of the experiment.", _AGAIN)
 UNEXPLAINED_RERUN = _error("jobs/unexplained_rerun",
                            "A job started again, and no fault, policy or wish of its own explains it.", _AGAIN)
@@ -135,6 +145,9 @@ NO_EVENTS = _error("events/no_events", "A job has come and gone with no event at
 LOST_END = _error("events/lost_end", "A job has left the queue with no end event.",
                   "Whatever waits on this log, such as DAGMan, waits for ever. Look in ShadowLog for a failed "
                   "write, and keep event logs on a local disk that has room.", timing=False)
+EVENTS_LOST_IN_CUT = _warning("events/lost_in_power_cut", "A power cut took events out of an event log.",
+                              "Whatever reads that log never sees them. Set ENABLE_USERLOG_FSYNC = true. The "
+                              "evidence's copy has them back.")
 NO_END = _doubt("events/no_end", "A job has no end event, and nothing says that it has left the queue.")
 CLUSTER_NO_END = _warning("events/cluster_no_end", "A cluster with late materialization has no end event.",
                           "condor_q -factory shows whether it is still there.")

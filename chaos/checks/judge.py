@@ -13,6 +13,7 @@ from chaos.checks.guarantees import (
     daemon_logs,
     daemons,
     dag,
+    durability,
     duties,
     events,
     gpus,
@@ -47,6 +48,7 @@ CLEANUP_CHECKS: tuple[Check, ...] = (
 """They read only the snapshots, and HTCondor is given time to satisfy them."""
 RECORD_CHECKS: tuple[Check, ...] = (
     jobs.check,
+    durability.check,
     events.check,
     agreement.check,
     checkpoints.check,

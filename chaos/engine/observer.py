@@ -15,6 +15,7 @@ from chaos.model.errors import PoolError
 from chaos.model.events import Event
 from chaos.model.job_id import SCHEDD
 from chaos.model.snapshot import Ad
+from chaos.pool.disk import Cut
 from chaos.pool.live import Node, Pool
 from chaos.scenario.situation import Situation, Trace
 
@@ -119,19 +120,31 @@ class Observer:
         """Nodes that share a schedd see the same logs, so whichever of them is up reads on."""
         schedd = self._topology.primary_of(node.name)
         host, step = node.host, max(0.1, 0.02 * self._pool.clock.rate)
+        cuts, known = node.disk.cuts if node.disk else (), 0
         while not self._closed.is_set():
+            for cut in cuts[known:]:
+                known += 1
+                self._go_back(cut)
             try:
                 # Short, so that a log that is added meanwhile is soon watched too.
                 sizes = {path: size for path, size in self._sizes.items() if self._schedds[path] == schedd}
                 for path in host.ask("await_growth", sizes=sizes, seconds=0.25, step=step):
                     data = host.read(path, sizes[path]) or b""
                     with self._reading:
-                        if self._sizes[path] != sizes[path]:
+                        if self._sizes[path] != sizes[path] or cuts[known:]:
                             continue
                         self._sizes = self._sizes | {path: self._sizes[path] + len(data)}
                         self._take(self._feeds[path].feed(data))
             except PoolError:
                 self._closed.wait(0.1)  # a fault has taken the access point away
+
+    def _go_back(self, cut: Cut) -> None:
+        """A log that has lost its end grows from there again."""
+        with self._reading:
+            for loss in cut.losses:
+                for path in [path for path in self._sizes if posixpath.normpath(path) == loss.path]:
+                    self._take(self._feeds[path].feed((loss.before or b"")[self._sizes[path] :]))
+                    self._sizes = self._sizes | {path: loss.kept or 0}
 
     def _take(self, events: list[Event]) -> None:
         now = self._pool.clock.now()

@@ -13,7 +13,7 @@ from chaos.checks.account import Accounted
 from chaos.checks.judge import judge, leftovers, recovery_seconds
 from chaos.checks.rules.identity import identified
 from chaos.condor.access_point import Rejected
-from chaos.engine import collecting, point_record
+from chaos.engine import collecting, point_record, returns
 from chaos.engine.canary import run_canary
 from chaos.engine.observer import Halt, Observer
 from chaos.engine.recorder import Recorder
@@ -27,6 +27,7 @@ from chaos.model.evidence import JOB_HISTORY_FILE, Evidence, config_file, snapsh
 from chaos.model.findings import Finding, Verdict, verdict_of
 from chaos.model.results import CaseResult, FaultOutcome
 from chaos.model.snapshot import Ad, Snapshot
+from chaos.model.storage import PowerCut
 from chaos.pool import bell, forming
 from chaos.pool.live import Node, Pool, each
 from chaos.pool.probing import start_meters, take_snapshot, with_folders, with_probes, worst_lag
@@ -323,7 +324,8 @@ class Session:
             recorder.update(turns=self.observer.duties.turns, marked=self.observer.duties.marked)
             recorder.update(ended=pool.clock.now(), lag=worst_lag(pool, since, recorder.record.faults))
         files: list[Path] = []
-        attempts, problems = [], []
+        cuts: list[PowerCut] = []
+        attempts, problems, outputs = [], [], {}
         only = "" if pool.topology.schedds[1:] else pool.topology.schedds[0]
 
         def gather(node: Node) -> None:
@@ -338,10 +340,14 @@ class Session:
                 for one in self.work.submitted:
                     if pool.access_point_on(one.record.schedd).host.name == node.name:
                         files.extend(collecting.collect_job_files(pool, one, folder, recorder.secrets))
+                        files.extend(returns.mend_logs(pool, one, folder, recorder.secrets))
+                        outputs.update(returns.measure_outputs(pool, one))
+                cuts.extend(returns.power_cuts(node, self.work.submitted))
             except PoolError as error:
                 problems.append(f"The evidence of {node.name} couldn't be collected: {error}")
 
         each(gather, reached)
+        recorder.update(outputs=outputs, power_cuts=tuple(sorted(cuts, key=lambda cut: cut.time)))
         sizes = {path.relative_to(folder).as_posix(): path.stat().st_size for path in sorted(files)}
         recorder.update(
             files=sizes, attempts=tuple(attempts), problems=(*recorder.record.problems, *problems)

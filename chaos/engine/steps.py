@@ -64,6 +64,7 @@ class Steps:
         self._pending: deque[tuple[int, Fault]] = deque()
         self._active: list[_Injection] = []
         self._landed: dict[int, float] = {}
+        self._unmet: list[int] = []
 
     def schedule(self, faults: Sequence[Fault]) -> None:
         """Recorded at once, so that a fault that is never injected rules out a pass."""
@@ -281,6 +282,12 @@ class Steps:
         self._recorder.fault(injection.step, end=end, undone=undone, recovered=end if undone else None)
         with self._contained(injection):
             self._recorder.fault(injection.step, excuses=_tickets(injection.fault, injection.target))
+            record = self._recorder.record.faults[injection.step - 1]
+            met = injection.fault.met(injection.target) if undone and record.confirmed else ""
+            if met is None:
+                self._unmet.append(injection.step)  # later steps may still wait for it
+            elif met:
+                self._recorder.fault(injection.step, effect=f"{record.effect}; {met}")
         self._observer.note_progress()
 
     @contextlib.contextmanager
@@ -333,6 +340,8 @@ class Steps:
 
     def retract_late_faults(self) -> None:
         """A job that isn't held at the gate may have finished in the moment before its fault."""
+        for step in self._unmet:
+            self._recorder.fault(step, confirmed=False, effect="nothing ran into it while it lasted")
         situation, margin = self._situation(), 0.5 + 0.05 * self._pool.clock.rate
         for fault in self._recorder.record.faults:
             ends_jobs = any(excuse.effect is Effect.JOB_FAILURE for excuse in fault.excuses)

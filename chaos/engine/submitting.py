@@ -95,6 +95,8 @@ def submit(
     bundle = _for_the_site(pool, workload).bundle(_site(pool, workload, folder, access_point))
     if not queued:
         _copy(access_point.host, bundle, folder)
+        for disk in (node.disk for node in pool.nodes if node.disk):
+            disk.flush()  # a user's files, and the pool's own, would be long since on disk
     start = posixpath.dirname(bundle.main) if bundle.start is None else bundle.start
     place, file = posixpath.normpath(f"{folder}/{start}"), posixpath.relpath(bundle.main, start or ".")
     kept, dag = f"jobs/{name}", None
@@ -130,5 +132,8 @@ def submit(
         outputs=bundle.outputs,
         checkpoints=bundle.checkpoints,
         gpus=bundle.gpus,
+        output_size=workload.output_size
+        if isinstance(workload, GatedWorkload) and not workload.program
+        else 0,
     )
     return Submitted(workload, record, folder, bundle)

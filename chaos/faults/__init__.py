@@ -10,6 +10,7 @@ from chaos.faults.crash_point import CrashAt
 from chaos.faults.daemon import CrashDaemon, FreezeDaemon, KeepDown, KillDaemon, RestartDaemon
 from chaos.faults.dag import HoldDag, KillScript, RemoveDag
 from chaos.faults.disk import FillDisk, LeaveHistoryDraft, UnwritableLog
+from chaos.faults.files import FileError, FileHang
 from chaos.faults.job import Drain, Hold, Remove, Suspend, Vacate
 from chaos.faults.links import Delay, ResetConnections
 from chaos.faults.memory import DaemonOutOfMemory, JobOutOfMemory
@@ -17,6 +18,7 @@ from chaos.faults.names import BreakDns
 from chaos.faults.network import LimitBandwidth, PacketLoss, Partition
 from chaos.faults.node import KillNode, PauseNode, RestartNode, StopNode
 from chaos.faults.pods import DeletePod, EvictPod, ScaleExecute
+from chaos.faults.power_cut import CutPower
 from chaos.faults.reconfigure import Reconfigure, SuspendByPolicy
 from chaos.faults.skew import SkewClock
 from chaos.faults.stopping import CutStopShort
@@ -36,6 +38,7 @@ __all__ = [
     "CrashChild",
     "CrashDaemon",
     "CrashJob",
+    "CutPower",
     "CutStopShort",
     "DaemonOutOfMemory",
     "Delay",
@@ -45,6 +48,8 @@ __all__ = [
     "EvictPod",
     "Excuse",
     "Fault",
+    "FileError",
+    "FileHang",
     "FillDisk",
     "FreezeDaemon",
     "Hold",

@@ -192,6 +192,10 @@ class Fault(ABC):
         """Whether the undo can be seen to have worked."""
         return True
 
+    def met(self, target: Target) -> str | None:
+        """For a fault that lies in wait, once it is undone: what ran into it. None means that it missed."""
+        return ""
+
     def extra_seconds(self, target: Target) -> float:
         """Wall time that its effect or its undo may take on top of the pool's timers, as for a boot."""
         return 0

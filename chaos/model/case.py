@@ -7,6 +7,7 @@ from typing import Any
 
 from chaos.model.duties import Turn
 from chaos.model.excuses import Excuse
+from chaos.model.storage import Output, PowerCut
 from chaos.model.topology import Role as Role
 from chaos.model.topology import Topology
 from chaos.model.traits import Trait
@@ -116,6 +117,8 @@ class Submission:
     """How many each of the harness's own jobs saves."""
     gpus: int = 0
     """How many each of the harness's own jobs asks for."""
+    output_size: int = 0
+    """How many bytes each task writes before its token. 0 where that isn't known."""
 
 
 @dataclass(frozen=True)
@@ -239,6 +242,9 @@ class CaseRecord:
     """What was seen of each negotiator or schedd that several nodes take turns to run."""
     marked: float | None = None
     """From when on each negotiator had to know the marked user's priority."""
+    outputs: Mapping[str, Output] = field(default_factory=dict)
+    """By the name of its copy, each output of the harness's own jobs."""
+    power_cuts: tuple[PowerCut, ...] = ()
 
 
 @dataclass(frozen=True)

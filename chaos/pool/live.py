@@ -16,6 +16,7 @@ from chaos.model.topology import Place, Topology
 from chaos.pool.accounts import possible_accounts, runs_as_owner
 from chaos.pool.capabilities import Capability
 from chaos.pool.clock import PoolClock
+from chaos.pool.disk import Disk
 from chaos.pool.power import Power
 from chaos.pool.release import Release
 from chaos.pool.timers import Timers
@@ -60,6 +61,8 @@ class Node:
     """The machine of a cluster that it runs on."""
     clock_steps: Sequence[ClockStep] = field(default=(), kw_only=True)
     """Those that faults have made, which the harness's own processes don't see."""
+    disk: Disk | None = field(default=None, kw_only=True)
+    """Only in a case that may cut its power."""
 
     def try_tools(self) -> dict[Capability, str]:
         """Withholds what its programs can't do, and returns that."""

@@ -40,6 +40,8 @@ class Dag(GatedWorkload):
     """Give every node a PRE and a POST script."""
     stalled_script: str = field(default="", kw_only=True)
     """`PRE` or `POST`. That script of the first node takes 90 s the first time, so that it can be killed."""
+    own_log: bool = field(default=True, kw_only=True)
+    """Without it the nodes' jobs have no `log`, and write only to DAGMan's."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -105,7 +107,8 @@ class Dag(GatedWorkload):
                 ]
         lines += [f"PARENT {parent} CHILD {child}" for parent, child in edges]
         options = "try=$(attempt) flaky=$(flaky)"
-        node = self.description(site, "$(task)", gate="$(gate)", queue=1, options=options, more={})
+        more = {} if self.own_log else {"log": ""}
+        node = self.description(site, "$(task)", gate="$(gate)", queue=1, options=options, more=more)
         script = _SCRIPT.replace("STALLED", f"{self.stalled_script.lower()} {names[0]}").encode()
         return Bundle(
             self.files(site)
@@ -122,6 +125,6 @@ class Dag(GatedWorkload):
             ],
             dag_nodes=names,
             dag_edges=edges,
-            jobs_log=EVENT_LOG,
+            jobs_log=EVENT_LOG if self.own_log else None,
             scripts_log=_SCRIPTS_LOG if self.scripts else None,
         )

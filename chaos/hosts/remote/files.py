@@ -12,11 +12,22 @@ from typing import Any, Dict, List, Optional, Tuple
 
 from chaos.hosts.remote.serve import operation, real_seconds
 
+_BACKING = "/etc/htcondor-chaos/share/backing"
+
+
+def _direct(path: str) -> str:
+    """Round a mount that faults may hang, where even a lookup can wait behind someone else's call."""
+    if not os.path.exists(_BACKING):
+        return path
+    with open(_BACKING) as file:
+        mount, backing = file.read().splitlines()
+    return backing + path[len(mount) :] if (path + "/").startswith(mount + "/") else path
+
 
 def _span(path: str, offset: int, limit: int) -> Optional[bytes]:
     try:
         # Users can write to some of these folders, and the agent is root.
-        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+        with open(os.open(_direct(path), os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
             file.seek(offset)
             return file.read(limit)
     except FileNotFoundError:
@@ -45,9 +56,10 @@ def read_many(spans: List[Tuple[str, int, int]]) -> List[Optional[str]]:
 def await_growth(sizes: Dict[str, int], seconds: float, step: float) -> List[str]:
     """The files that are longer than `sizes` says, as soon as there is one. `step` is in the node's time."""
     deadline = real_seconds() + seconds
+    places = {path: _direct(path) for path in sizes}
     while True:
         grown = [
-            path for path, size in sizes.items() if os.path.exists(path) and os.path.getsize(path) > size
+            path for path, at in places.items() if os.path.exists(at) and os.path.getsize(at) > sizes[path]
         ]
         if grown or real_seconds() > deadline:
             return grown
@@ -64,7 +76,7 @@ def _paths(folder: str, prefix: str) -> List[str]:
 
 @operation
 def list_files(folder: str, prefix: str = "") -> List[Dict[str, Any]]:
-    rows = []
+    rows, folder = [], _direct(folder)
     for path in _paths(folder, prefix):
         try:
             status = os.lstat(path)
@@ -74,6 +86,22 @@ def list_files(folder: str, prefix: str = "") -> List[Dict[str, Any]]:
             name = os.path.relpath(path, folder)
             rows.append({"name": name, "size": status.st_size, "identity": str(status.st_ino)})
     return rows
+
+
+@operation
+def measure(folder: str, names: List[str]) -> Dict[str, Tuple[int, int]]:
+    """Each file's size, and the length of the dots that it begins with."""
+    found = {}
+    for name in (name for name in names if os.path.isfile(os.path.join(folder, name))):
+        path, dots = os.path.join(folder, name), 0
+        while True:
+            block = _span(path, dots, 1 << 20) or b""
+            rest = block.lstrip(b".")
+            dots += len(block) - len(rest)
+            if rest or not block:
+                break
+        found[name] = os.path.getsize(path), dots
+    return found
 
 
 @operation
