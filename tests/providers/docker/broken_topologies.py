@@ -37,9 +37,7 @@ experiment = Experiment(
             jobs,
             [faults.KillNode(nodes.access_point(), when=when.jobs_settled(), until=when.after(70))],
             PoolChange(
-                {
-                    "submit": 'IS_SPARE = "$(HOSTNAME)" == "ap-spare"\nif $INT(IS_SPARE)\nHA_POLL_PERIOD = 3000\nendif'
-                },
+                {"submit": SLOW_SPARE},
                 schedd_failover=True,
             ),
         ),
@@ -47,9 +45,7 @@ experiment = Experiment(
         "second_schedd": Case(
             [*jobs, *jobs],
             pool=PoolChange(
-                {
-                    "submit": "SYSTEM_PERIODIC_REMOVE = ClusterId > 2000001 && ChaosGated\nPERIODIC_EXPR_INTERVAL = 1"
-                },
+                {"submit": SECOND_REMOVES},
                 access_points=2,
             ),
             steps=[faults.KillDaemon("negotiator", when=when.after(20))],
