@@ -51,7 +51,7 @@ BUGS = (
     Bug(_TWO_PROCDS, (*_PROCD, *_CRASH, "exception", "daemon_exit", "daemon_duplicated", "unexplained_start"), "procds_collided"),
     Bug("known_bugs/frozen_slot", ("cgroup_held", "stopped_process_left", "stuck", "canary_failed"), "frozen_without_starter"),
     Bug("known_bugs/inform_startd", ("claim_held", "stuck", "canary_failed"), "matched_for_ever"),
-    Bug("known_bugs/two_schedds", ("two_active",), "lock_taken_from_a_live_master"),
+    Bug("known_bugs/two_schedds", ("two_active", "ran_after_end", "repeated_end", *_SECOND_RUN), "lock_taken_from_a_live_master"),
     Bug("known_bugs/master_orphans_job", _ORPHAN, "starter_lost_its_procd"),
     Bug("known_bugs/escaped_child", ("process_left",), "child_escaped"),
     Bug(_LOST_FAMILY, ("stopped_process_left",), "procd_replaced"),
