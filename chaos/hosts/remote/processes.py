@@ -18,7 +18,10 @@ _JOB_ID = re.compile(r"\d+\.\d+$")
 _SANDBOX = re.compile(r"/dir_(\d+)$")
 _EXECUTE_FOLDERS = set()  # type: set[str]
 # The kernel keeps 15 characters of a name.
-_LONG_NAMES = {name[:15]: name for name in ("condor_collector", "condor_negotiator", "condor_shared_port")}
+_LONG_NAMES = {
+    name[:15]: name
+    for name in ("condor_collector", "condor_negotiator", "condor_shared_port", "condor_replication")
+}
 _KERNEL_THREAD = 0x200000
 _BOOT_ID = "/proc/sys/kernel/random/boot_id"
 

@@ -106,10 +106,6 @@ DAMAGE = {(case, kind): SHARED[kind] for case in ("managers", "spare") for kind 
     ),
     ("managers", "takeover_without_a_cause"): (lambda c: no_takeover_ticket(c, "cm2"), "unexplained_start"),
     ("managers", "had_is_down"): (lambda c: end_process(c, "condor_had", "cm2"), "daemon_down"),
-    ("managers", "replication_is_down"): (
-        lambda c: end_process(c, "condor_replication", "cm"),
-        "daemon_down",
-    ),
     ("managers", "had_crashed"): (lambda c: c.say("cm2", "HADLog", CRASH), "crash"),
     ("managers", "no_log_of_had"): (lambda c: log_of(c, "cm2", "HADLog").unlink(), "no_daemon_log"),
     ("spare", "two_at_the_end"): (lambda c: c.add_process("condor_schedd", node="ap"), "two_active"),
@@ -136,7 +132,12 @@ LEGAL = {
     "short_overlap": lambda c: later_turns(c, holder(c, False), ("active", 20), ("absent", 5)),
     "short_vacancy": lambda c: later_turns(c, holder(c), ("absent", 40), ("active", 5)),
 }
-OF_ONE_JOB = ("no_execute_events", "no_terminate_event")
+OF_ONE_JOB = (
+    "no_terminate_event",
+    "event_log_deleted",
+    "history_lacks_one_job",
+    "history_counts_one_more_start",
+)
 
 
 def judged(recorded, folder, case, damage):

@@ -10,7 +10,7 @@ from chaos.providers.spec import load_pool
 from tests.command import ROOT, chaos, run
 
 BROKEN = Path(__file__).with_name("broken_topologies.py")
-HOST = '[[hosts]]\nname = "one"\naddress = "127.0.0.1"\nroles = ["manager", "submit", "execute"]\nsubmit_as = "me"'
+HOST = '[[hosts]]\nname = "one"\naddress = "127.0.0.1"\nroles = ["submit", "execute"]\nsubmit_as = "me"'
 
 
 @pytest.mark.parametrize("line", ["managers = 2", "schedd_failover = true", "flocking = true"])
