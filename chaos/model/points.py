@@ -23,13 +23,12 @@ _FLEETING = re.compile(
     | /\.\w+\.ad\b | /(known_hosts|transfer_history|ScheddRestartReport|shared_port_ad)""",
     re.VERBOSE,
 )
-_VARYING = re.compile(r"(?<=FS_XXX)\w+|\br[0-9a-f]{8}\b|\d+|[^\w.+-]")
+_VARYING = re.compile(r"(?<=FS_XXX)\w+|\br[0-9a-f]{8}\b|\d+|[^\w.+-]", re.ASCII)
 _PLUMBING = re.compile(
     r"""_?(condor|full|safe)_\w+ | main | dc_main | _start | rotate_file\w* | std::.* | .*\boperator.*
     | (Buf|Sock|SafeSock|Stream|_condorOutMsg|CreateProcessForkit|TimerManager|LogRecord|CondorThreads)::.*
     | ReliSock::(SndMsg::.*|end_of_message.*|put_bytes.*|prepare_for_nobuffering|finish_end_of_message)
     | DaemonCore::(Driver|Call\w+|Handle\w+|Service\w+)
-    | DaemonCommandProtocol::(doProtocol|ExecCommand|SocketCallback)
     | (NamedPipe\w+|LocalClient|ProcFamilyClient)::.* | Flush(ClassAd)?Log | _?putClassAd\w*""",
     re.VERBOSE,
 )

@@ -42,8 +42,7 @@ class PointTable:
         self._host.ask("watch_points", path=TABLE, on=on)
 
     def passed(self) -> list[Point]:
-        rows = self._host.ask("points_passed", path=TABLE)
-        return [self._point(row) for row in sorted(rows, key=lambda row: row["order"])]
+        return [self._point(row) for row in self._host.ask("points_passed", path=TABLE)]
 
     def _point(self, row: Mapping[str, Any]) -> Point:
         subject = row["subject"]

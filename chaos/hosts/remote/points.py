@@ -27,8 +27,8 @@ def _texts(*sizes: Any) -> List[Any]:
 class _Point(ctypes.Structure):
     _fields_ = [
         ("key", ctypes.c_uint64),
-        *_numbers("ready order passes passes_in_recovery build node"),
-        *_texts(("daemon", 16), ("call", 16), ("subject", 256), ("stack", 1728)),
+        *_numbers("ready order passes passes_in_recovery build id node unused"),
+        *_texts(("daemon", 16), ("call", 16), ("subject", 256), ("stack", 1720)),
     ]
 
 
@@ -62,7 +62,7 @@ def _row(point: _Point) -> Dict[str, Any]:
     row = {name: getattr(point, name) for name in ("order", "passes", "passes_in_recovery", "node")}
     for name in ("daemon", "call", "subject", "stack"):
         row[name] = getattr(point, name).decode(errors="replace")
-    return dict(row, id="{:04x}-{:08x}".format(point.build, point.key & 0xFFFFFFFF))
+    return dict(row, id="{:04x}-{:08x}".format(point.build, point.id))
 
 
 @operation
@@ -82,10 +82,16 @@ def watch_points(path: str, on: bool) -> None:
 
 @operation
 def points_passed(path: str) -> List[Dict[str, Any]]:
+    """In the order of their first passes."""
     table = _table(path)
     if table.overflowed:
         raise RuntimeError("the daemons passed more than {} points".format(len(table.points)))
-    return [_row(point) for point in table.points if point.order]
+    merged = {}  # type: Dict[str, Dict[str, Any]]
+    for row in sorted((_row(point) for point in table.points if point.order), key=lambda row: row["order"]):
+        first = merged.setdefault(row["id"], row)
+        for count in () if first is row else ("passes", "passes_in_recovery"):
+            first[count] += row[count]
+    return list(merged.values())
 
 
 @operation

@@ -43,8 +43,8 @@ enum { OTHER_BUILD = 1, NOT_A_WRITE = 2 };
 
 typedef struct {
     uint64_t key;
-    uint32_t ready, order, passes[2], build, node;
-    char daemon[16], call[16], subject[256], stack[1728];
+    uint32_t ready, order, passes[2], build, id, node, unused;
+    char daemon[16], call[16], subject[256], stack[1720];
 } point;
 
 typedef struct {
@@ -147,38 +147,61 @@ static size_t append_name(char *text, size_t used, size_t room, const char *symb
     return end;
 }
 
-/* Looking symbols up is slow, so only the first to pass a point does it. Two at once write the same. */
-static void describe(point *found, const char *call, void **frames, int depth) {
+static int starts_with_any(const char *name, const char *const *starts) {
+    while (*starts && strncmp(name, *starts, strlen(*starts))) starts++;
+    return *starts != NULL;
+}
+
+/* Looking symbols up is slow, so only the first to come with a stack does it. Two at once write the same.
+ * The id leaves out the frames that differ by chance: how a command reached its handler, and which item of a
+ * message filled the buffer. So several entries of the table may be one point.
+ */
+static void describe(point *found, const char *call, void **frames, const uint64_t *places, int depth) {
+    static const char *const dispatching[] = {"DaemonCore::CallCommandHandler ", "DaemonCommandProtocol::doProtocol ", NULL};
+    static const char *const buffering[] = {"condor_write ", "Buf::", "ReliSock::SndMsg::", "ReliSock::put_bytes",
+                                            "Stream::", "putClassAd ", "_putClassAd", NULL};
     char text[sizeof found->stack] = " ";
+    uint64_t start = mixed(mixed(build, daemon_name, strlen(daemon_name)), call, strlen(call)), id = start;
     size_t used = 1;
     Dl_info symbol;
-    for (int i = 0; i < depth; i++)
+    for (int i = 0, innermost = 1; i < depth; i++) {
+        char *name = text + used;
         if (dladdr((char *)frames[i] - 1, &symbol) && symbol.dli_sname)
             used = append_name(text, used, sizeof text, symbol.dli_sname);
+        if (starts_with_any(name, dispatching)) {
+            *name = 0;
+            break;
+        }
+        innermost = innermost && (!*name || starts_with_any(name, buffering));
+        id = innermost && *name ? start : mixed(id, &places[i], sizeof *places);
+    }
     copy(found->stack, text, sizeof found->stack);
     copy(found->daemon, daemon_name, sizeof found->daemon);
     copy(found->call, call, sizeof found->call);
     found->build = (uint16_t)build;
+    found->id = id;
     SET(found->ready, 1);
 }
 
 static point *point_here(const char *call) {
     void *frames[64];
+    uint64_t places[COUNT(frames)];
     int all = backtrace(frames, COUNT(frames)), depth = 0;
-    uint64_t key = mixed(mixed(build, daemon_name, strlen(daemon_name)), call, strlen(call));
     for (int i = 0; i < all; i++)
         for (unsigned m = 0; m < module_count; m++) {
-            uintptr_t at = (uintptr_t)frames[i], place[2] = {m, at - modules[m].base};
+            uintptr_t at = (uintptr_t)frames[i];
             if (at < modules[m].start || at >= modules[m].end) continue;
-            key = mixed(key, place, sizeof place);
-            frames[depth++] = frames[i];
+            places[depth] = (at - modules[m].base) * COUNT(modules) + m;
+            frames[depth++] = (void *)at;
         }
+    uint64_t key = mixed(mixed(build, daemon_name, strlen(daemon_name)), call, strlen(call));
+    key = mixed(key, places, depth * sizeof *places);
     key |= 1ULL << 63;
     for (unsigned probe = 0; probe < COUNT(table->points); probe++) {
         point *found = &table->points[(key + probe) % COUNT(table->points)];
         uint64_t there = __sync_val_compare_and_swap(&found->key, 0, key);
         if (there && there != key) continue;
-        if (!__atomic_load_n(&found->ready, __ATOMIC_SEQ_CST)) describe(found, call, frames, depth);
+        if (!__atomic_load_n(&found->ready, __ATOMIC_SEQ_CST)) describe(found, call, frames, places, depth);
         return found;
     }
     SET(table->overflowed, 1);
@@ -196,7 +219,7 @@ static int has_functions(const char *stack, const char *functions) {
 
 static int matches(arm *wanted, const point *here, const char *subject) {
     if (!wanted->nodes[node] || strcmp(wanted->daemon, daemon_name)) return 0;
-    if (wanted->build == here->build) return wanted->id == (uint32_t)here->key;
+    if (wanted->build == here->build) return wanted->id == here->id;
     if (!wanted->call[0]) __atomic_or_fetch(&wanted->remarks, OTHER_BUILD, __ATOMIC_SEQ_CST);
     return !strcmp(wanted->call, here->call) && (!wanted->file[0] || !fnmatch(wanted->file, basename(subject), 0))
         && has_functions(here->stack, wanted->functions);
