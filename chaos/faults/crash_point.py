@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, get_args
 from chaos.faults.armed import ArmedFault, Firing
 from chaos.faults.base import ACCESS_POINT, AT_ONCE, Fault, Target, one_of
 from chaos.faults.daemon import DaemonFault, FreezeDaemon, KillDaemon
+from chaos.faults.power_cut import CutPower
 from chaos.hosts.base import Undo
 from chaos.model.errors import InputError
 from chaos.model.excuses import Effect, Excuse
@@ -26,7 +27,7 @@ from chaos.scenario.when import Trigger
 if TYPE_CHECKING:
     from chaos.pool.live import Node
 
-Deed = Literal["kill", "pause", "ENOSPC", "EIO", "short_write"]
+Deed = Literal["kill", "pause", "power_cut", "ENOSPC", "EIO", "short_write"]
 _IN_THE_DAEMON = {"pause": "stop", "power_cut": "stop", "short_write": "short"}
 _HOMES = {
     **dict.fromkeys(("schedd", "shadow", "dagman"), ACCESS_POINT),
@@ -177,7 +178,7 @@ class CrashAt(ArmedFault):
     node: Selector | None = None
     """Without it, the point is armed on every node where the daemon usually runs."""
     action: Deed = "kill"
-    """`kill` it, `pause` it until the undo, or have the call give `ENOSPC`, `EIO` or a `short_write`."""
+    """`kill`, `pause` until the undo, `power_cut` of the node, or `ENOSPC`, `EIO` or `short_write`."""
     after: bool = False
     """Act just after the call."""
     nth: int = 1
@@ -208,12 +209,16 @@ class CrashAt(ArmedFault):
         return self.node or _HOMES.get(self.daemon, nodes.execute())
 
     def change(self) -> PoolChange:
-        return PoolChange(points=True)
+        """A pool that doesn't sync would have no points there."""
+        own = PoolChange(points=True, fsync=True)
+        return own | CutPower(self.selector).change() if self.action == "power_cut" else own
 
     def for_node(self, node: Node) -> Fault:
         common: dict[str, Any] = {"when": self.when, "until": self.until}
         if self.action in ("ENOSPC", "EIO"):
             return _Failed(self.daemon, self.node, self.action, **common)
+        if self.action == "power_cut":
+            return CutPower(self.selector, **common)
         if self.action == "short_write":
             return _Shortened(self.daemon, self.node, **common)
         return (_Paused if self.action == "pause" else _Killed)(self.daemon, self.node, **common)
@@ -251,6 +256,7 @@ class CrashAt(ArmedFault):
         target.keep(_Hit(fired.pids, point.call, point.subject, point.stack, jobs or [None]))
         by_name = Wanted.parse(self.point).build is not None and not self.point.strip().startswith(point.id)
         matched = ", which was matched by name on this other build" if by_name else ""
+        jobs = [] if self.action == "power_cut" else jobs
         return Firing(
             fired.node, fired.time, f"{'after' if self.after else 'at'} {point}{matched}", jobs or None
         )

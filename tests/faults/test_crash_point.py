@@ -26,7 +26,9 @@ def live(test):
 
 
 def test_a_point_is_named_by_what_its_call_is_for():
-    point = Point("7681-57e784e0", "schedd", "fsync", "/spool/job_queue.log", tuple(STACK.split()), Role.SUBMIT)
+    point = Point(
+        "7681-57e784e0", "schedd", "fsync", "/spool/job_queue.log", tuple(STACK.split()), Role.SUBMIT
+    )
     assert point.kind is Kind.DURABLE
     assert point.name == (
         "fsync of job_queue.log in Transaction::Commit from Scheduler::add_shadow_rec "
@@ -93,7 +95,9 @@ def test_a_submission_that_was_cut_off_is_whole_or_absent(run_source, workload, 
 
 @live
 def test_a_killed_starter_excuses_its_own_job_alone(run_source):
-    ran = run_source(source('faults.CrashAt("starter", "fork in DaemonCore::Create_Process", after=True, nth=2)'))
+    ran = run_source(
+        source('faults.CrashAt("starter", "fork in DaemonCore::Create_Process", after=True, nth=2)')
+    )
     (fault,), _ = story(ran)
     assert ran.status == 0, ran.output
     assert [one["job"] for one in fault["excuses"] if one["effect"] == "rerun"] == fault["victims"] != []
@@ -101,7 +105,9 @@ def test_a_killed_starter_excuses_its_own_job_alone(run_source):
 
 @live
 def test_a_killed_dagman_is_accounted_for(run_source):
-    ran = run_source(source('faults.CrashAt("dagman", "send in RemoteCommitTransaction", nth=2)', "workloads.Dag.chain(2)"))
+    ran = run_source(
+        source('faults.CrashAt("dagman", "send in RemoteCommitTransaction", nth=2)', "workloads.Dag.chain(2)")
+    )
     assert ran.status == 0, ran.output
     assert "dagman pid" in story(ran)[0][0]["effect"]
 
@@ -128,6 +134,7 @@ def test_a_point_that_is_never_reached_is_inconclusive(run_source, point, said):
         f'faults.CrashAt("schedd", "0000-00000000 flush {COMMIT}", action="ENOSPC")',
         'faults.CrashAt("shadow", "write of job*.out", action="short_write")',
         'faults.CrashAt("starter", "write of input.data", action="EIO")',
+        f'faults.CrashAt("schedd", "fsync {COMMIT}", action="power_cut")',
         f'faults.CrashAt("schedd", "fsync {COMMIT}", action="pause", until=when.after(5))',
     ],
 )
@@ -150,7 +157,9 @@ def test_other_steps_run_during_a_pause(run_source):
 @pytest.mark.xdist_group("heal")
 def test_heal_leaves_nothing_of_a_pause(tmp_path):
     step = 'faults.CrashAt("shadow", "write", action="pause", until=when.after(3600))'
-    (tmp_path / "lasting.py").write_text(f"from chaos import Experiment, faults, when, workloads\n{source(step)}")
+    (tmp_path / "lasting.py").write_text(
+        f"from chaos import Experiment, faults, when, workloads\n{source(step)}"
+    )
     folder = tmp_path / "run"
 
     def in_effect():

@@ -15,7 +15,9 @@ from chaos.workflows.sweep.cases import Manner, Stop
 from chaos.workflows.sweep.course import Scope
 from tests.command import chaos, run
 
-POINT = Point("7681-00000001", "schedd", "fsync", "/spool/job_queue.log", ("Transaction::Commit",), Role.SUBMIT, 1)
+POINT = Point(
+    "7681-00000001", "schedd", "fsync", "/spool/job_queue.log", ("Transaction::Commit",), Role.SUBMIT, 1
+)
 
 
 def test_the_shards_have_each_point_once():
@@ -80,7 +82,9 @@ def test_a_sweep_finds_the_crash_loop_and_resumes(tmp_path):
 @pytest.mark.matrix
 def test_a_failure_of_a_sweep_shrinks_to_an_experiment(tmp_path):
     sweep(tmp_path / "sweep", "--match", "rename of .history")
-    done = chaos("shrink", tmp_path / "sweep", "--signature", "daemons/exception", "--out", tmp_path / "shrunk")
+    done = chaos(
+        "shrink", tmp_path / "sweep", "--signature", "daemons/exception", "--out", tmp_path / "shrunk"
+    )
     assert done.returncode == 0, done.stdout
     assert "daemons/exception" in run(tmp_path / "again", tmp_path / "shrunk/shrunk.py").findings("error")
 
@@ -88,7 +92,9 @@ def test_a_failure_of_a_sweep_shrinks_to_an_experiment(tmp_path):
 @pytest.mark.pool
 @pytest.mark.matrix
 def test_a_crash_leads_to_the_points_of_its_recovery(tmp_path):
-    sweep(tmp_path, "--match", "fsync of job_queue.log in Transaction::Commit from do_Q_request", "--budget", 1)
+    sweep(
+        tmp_path, "--match", "fsync of job_queue.log in Transaction::Commit from do_Q_request", "--budget", 1
+    )
     done, cases = sweep(tmp_path, "--match", "rename of job_queue.log.tmp")
     assert done.returncode == 0, done.stdout
     assert [[fault["confirmed"] for fault in case["faults"]] for case in cases] == [[True], [True, True]]

@@ -50,9 +50,5 @@ class Points(Equipment):
     def libraries(self, node: Node) -> Sequence[str]:
         return ["points"]
 
-    def config(self, node: Node) -> str:
-        """As HTCondor's own default has it. A pool that doesn't sync has no points there."""
-        return "CONDOR_FSYNC = true"
-
     def booted(self, node: Node) -> None:
         node.host.ask("make_point_table", path=TABLE)
