@@ -1,6 +1,7 @@
 """A real cluster in containers: a control plane, two workers and a registry, on an internal network.
 
 `python -m tests.kubernetes.cluster FOLDER` keeps one up until it is interrupted, and prints its pool file.
+The tests use that one if CHAOS_TEST_CLUSTER names the folder.
 """
 
 import contextlib
@@ -29,7 +30,7 @@ WORKERS = ("w1", "w2")
 PROGRAMS = ROOT / ".tools/kubernetes/bin"
 ROLE = ROOT / "chaos/providers/kubernetes/files/role.yaml"
 _FILES = Path(__file__).parent / "files"
-_VOLUMES_EACH = 20
+_VOLUMES_EACH = 50
 _REGISTRY_SETTINGS = b"""
 version: 0.1
 log: {level: warn}
@@ -53,6 +54,10 @@ class Cluster:
     def __init__(self, folder, tag, push_to):
         self.folder, self.tag, self.push_to = Path(folder), tag, push_to
 
+    @classmethod
+    def standing(cls, folder):
+        return cls(folder, **json.loads(Path(folder, "cluster.json").read_text()))
+
     def container(self, name):
         return f"chaos-{self.tag}-{name}"
 
@@ -69,13 +74,15 @@ class Cluster:
     def get(self, kinds, namespace="default"):
         return json.loads(self.kubectl("get", kinds, "-n", namespace, "-o", "json"))["items"]
 
-    def objects(self, namespace):
+    def objects(self):
         """Of every kind that the Role lets the harness make."""
-        found = self.get("pods,jobs,networkpolicies,persistentvolumeclaims", namespace)
+        kinds = "pods,jobs,networkpolicies,persistentvolumeclaims"
+        found = json.loads(self.kubectl("get", kinds, "--all-namespaces", "-o", "json"))["items"]
         return sorted(f"{item['kind']} {item['metadata']['name']}" for item in found)
 
-    def namespace(self, name, *, security="privileged", quota=None, role=None):
+    def namespace(self, name=None, *, security="privileged", quota=None, role=None):
         """Writes a kubeconfig whose current context is a decoy, and whose other one has the shipped Role."""
+        name = name or new_tag()
         self.kubectl("create", "namespace", name)
         self.kubectl("label", "namespace", name, f"pod-security.kubernetes.io/enforce={security}")
         self.kubectl("apply", "-n", name, "-f", "-", stdin=role or ROLE.read_text())
@@ -243,6 +250,7 @@ class Cluster:
         self._offer_volumes()
         await_that(lambda: self.ready_workers() == set(WORKERS), "both workers are ready")
         self.namespace("chaos")
+        (self.folder / "cluster.json").write_text(json.dumps({"tag": self.tag, "push_to": self.push_to}))
 
     def traces(self, containers):
         """The mounts and cgroups of this machine that name one of the containers."""

@@ -43,7 +43,7 @@ def _lines(spec: PoolSpec, space: Namespace, pods: int) -> Iterator[Line]:
     trial.require_rights(api)
     for rights, loss in (
         (trial.EVICTING, "EvictPod is skipped"),
-        (trial.CLAIMING, "cases with a persistent spool are skipped"),
+        (trial.CLAIMING, "cases with a persistent spool or crash points are skipped"),
         (trial.COUNTING, "a quota isn't counted"),
     ):
         if missing := trial.lacking(api, rights):

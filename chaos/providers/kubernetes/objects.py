@@ -1,7 +1,7 @@
 """The objects that a pool is made of, as the API server takes them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from chaos.model.topology import Volume
@@ -57,6 +57,7 @@ class Blueprint:
     sysctls: Mapping[str, str] = field(default_factory=dict)
     owner: str = ""
     """The uid of its anchor."""
+    on_one_worker: bool = False
 
     def _metadata(self, part: str, labels: Mapping[str, str]) -> Json:
         owner = {"apiVersion": "batch/v1", "kind": "Job", "name": name_of(self.tag), "uid": self.owner}
@@ -76,13 +77,13 @@ class Blueprint:
         }
         return {"metadata": self._metadata("", {}), "spec": {**own, **rules}}
 
-    def claim(self, node: str) -> Json:
+    def claim(self) -> Json:
         spec = {
             "accessModes": ["ReadWriteOnce"],
             "resources": {"requests": {"storage": _CLAIM_SIZE}},
             "storageClassName": self.spec.storage_class or None,
         }
-        return {"metadata": self._metadata(node, {NODE: node}), "spec": spec}
+        return {"metadata": self._metadata("", {}), "spec": spec}
 
     def pod(
         self,
@@ -90,22 +91,20 @@ class Blueprint:
         *,
         hostname: str = "",
         volumes: Sequence[Volume] = (),
-        claimed: bool = False,
+        claimed: Sequence[Volume] = (),
         inside: bool = True,
     ) -> Json:
-        """With `claimed`, its volumes are folders of the node's claim. The policy covers one `inside`."""
-        volumes = [replace(volume, name=volume.name.replace("_", "-")) for volume in volumes]
-        disks: list[Json] = [
-            {
-                "name": v.name,
-                "emptyDir": {"medium": "Memory", "sizeLimit": f"{v.megabytes}Mi"} if v.megabytes else {},
-            }
-            for v in volumes
-        ]
-        mounts = [{"name": v.name, "mountPath": v.folder} for v in volumes]
-        if claimed:
-            disks = [{"name": "claim", "persistentVolumeClaim": {"claimName": name_of(self.tag, node)}}]
-            mounts = [mount | {"name": "claim", "subPath": mount["name"]} for mount in mounts]
+        """The `claimed` volumes are folders of the pool's claim. The policy covers a pod that is `inside`."""
+        claim = {"name": "claim", "persistentVolumeClaim": {"claimName": name_of(self.tag)}}
+        disks: list[Json] = [claim] if claimed else []
+        mounts = [{"name": "claim", "subPath": one.name, "mountPath": one.folder} for one in claimed]
+        for volume in (volume for volume in volumes if volume not in claimed):
+            name, small = (
+                volume.name.replace("_", "-"),
+                {"medium": "Memory", "sizeLimit": f"{volume.megabytes}Mi"},
+            )
+            disks.append({"name": name, "emptyDir": small if volume.megabytes else {}})
+            mounts.append({"name": name, "mountPath": volume.folder})
         container = {
             "name": "node",
             "image": self.image,
@@ -116,11 +115,12 @@ class Blueprint:
             "securityContext": {"runAsUser": 0, "capabilities": {"add": ["NET_ADMIN"] * self.net_admin}},
             "volumeMounts": mounts,
         }
-        spread = {
-            "maxSkew": 1,
-            "topologyKey": "kubernetes.io/hostname",
-            "whenUnsatisfiable": "ScheduleAnyway",
-        }
+        own = {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {RUN: self.tag}}}
+        where: Json = (
+            {"affinity": {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [own]}}}
+            if self.on_one_worker
+            else {"topologySpreadConstraints": [{**own, "maxSkew": 1, "whenUnsatisfiable": "ScheduleAnyway"}]}
+        )
         briefly = {"operator": "Exists", "effect": "NoExecute", "tolerationSeconds": _LOST_WORKER_SECONDS}
         spec = {
             "hostname": hostname or node,
@@ -135,7 +135,7 @@ class Blueprint:
             "imagePullSecrets": [{"name": self.spec.pull_secret}] if self.spec.pull_secret else [],
             "securityContext": {"sysctls": [{"name": k, "value": v} for k, v in self.sysctls.items()]},
             "nodeSelector": {"kubernetes.io/os": "linux"},
-            "topologySpreadConstraints": [{**spread, "labelSelector": {"matchLabels": {RUN: self.tag}}}],
+            **where,
             "tolerations": [
                 {"key": f"node.kubernetes.io/{state}", **briefly} for state in ("not-ready", "unreachable")
             ],
@@ -152,8 +152,8 @@ def seal(peers: Sequence[str], gone: Sequence[str]) -> str:
 table inet htcondor_chaos_seal
 delete table inet htcondor_chaos_seal
 table inet htcondor_chaos_seal {{
-    chain input {{ type filter hook input priority 10; policy drop; iif lo accept; ip saddr {{ {ours} }} accept
-        ct state related accept; }}
+    chain input {{ type filter hook input priority 10; policy drop; iif lo accept
+        ip saddr {{ {ours} }} accept; icmp type destination-unreachable accept; }}
     chain output {{ type filter hook output priority 10; oif lo accept; ip daddr {{ {ours} }} accept
         {silence} meta l4proto tcp reject with tcp reset; reject; }}
 }}

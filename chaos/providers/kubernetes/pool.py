@@ -9,7 +9,8 @@ from ipaddress import IPv4Network
 
 from chaos.hosts.linux import LinuxHost
 from chaos.model.errors import PoolError, Unsupported
-from chaos.model.topology import Role
+from chaos.model.topology import Role, Volume
+from chaos.pool import points
 from chaos.pool.capabilities import Capability
 from chaos.pool.live import Node, Pool, each
 from chaos.pool.release import Release
@@ -18,7 +19,7 @@ from chaos.providers.docker.archive import packed
 from chaos.providers.docker.image import Image
 from chaos.providers.docker.layout import HOME
 from chaos.providers.docker.pool import KEY_FILE, DockerPool
-from chaos.providers.kubernetes import objects, placing
+from chaos.providers.kubernetes import objects, placing, pulse
 from chaos.providers.kubernetes.namespace import Namespace
 from chaos.providers.kubernetes.pod import Pod
 from chaos.providers.kubernetes.trial import Conditions
@@ -61,6 +62,8 @@ class KubernetesPool(DockerPool):
         self._plan = objects.Blueprint(
             spec.kubernetes, tag, conditions.image, not conditions.no_filter, sysctls
         )
+        # The table of crash points is shared memory.
+        self._plan = replace(self._plan, on_one_worker=change.points)
         withheld = {Capability.REPLACE: "a pool in Docker, where a node's disks outlast its container"}
         if conditions.no_filter:
             withheld |= dict.fromkeys((Capability.FIREWALL, Capability.SHAPING), conditions.no_filter)
@@ -97,15 +100,22 @@ class KubernetesPool(DockerPool):
     def address_of(self, node: Node, *, seen_from: Node) -> str:
         return node.address
 
-    def _claimed(self, node: Node) -> bool:
-        return self.change.persistent_spool and Role.SUBMIT in node.roles
+    def _names(self, node: Node) -> list[str]:
+        """A pod's host name has no domain, which HTCondor then finds in /etc/hosts."""
+        names = super()._names(node)
+        return list(dict.fromkeys([*names, names[0].partition(".")[0]]))
+
+    def _claimed(self, node: Node) -> list[Volume]:
+        lasting = self.change.persistent_spool and Role.SUBMIT in node.roles
+        shared = [Volume("points", points.FOLDER)] if self.change.points else []
+        return [*(self.topology[node.name].volumes if lasting else ()), *shared]
 
     def witnesses(self, name: str) -> list[str]:
         """What the checks need of a node, and its pod would take with it."""
         node = self.node(name)
         kept = (node.setting("LOG"), HOME, LinuxHost.state_root)
-        ours = [volume.folder for volume in self.topology[name].volumes if volume.folder in kept]
-        return [_LAG_SAMPLES, *([] if self._claimed(node) else ours)]
+        lost = (volume for volume in self.topology[name].volumes if volume not in self._claimed(node))
+        return [_LAG_SAMPLES, *(volume.folder for volume in lost if volume.folder in kept)]
 
     def _body(self, node: Node) -> Json:
         return self._plan.pod(
@@ -131,6 +141,8 @@ class KubernetesPool(DockerPool):
         return {path: text.encode() for path, text in files.items()}
 
     def start_node(self, node: Node, image: Image) -> None:
+        for one in self.equipment:
+            image = one.image(node, image)
         pod, files = self._pods[node.name], self._files(node, image)
         files.pop(f"{OWN_FOLDER}/sealed", None)  # a pod may need its default route to reach its peers
         files[f"{OWN_FOLDER}/switch.sh"] = (objects.FILES / "switch.sh").read_bytes()
@@ -138,7 +150,7 @@ class KubernetesPool(DockerPool):
             pod.run("tar -C / --numeric-owner -xzf -", stdin=pod.witnesses)
         pod.run(
             f'{_INTRODUCE} && chmod 755 "$@" && sh {OWN_FOLDER}/switch.sh boot',
-            *(volume.folder for volume in self.topology[node.name].volumes),
+            *(volume.folder for volume in (*self.topology[node.name].volumes, *self._claimed(node))),
             stdin=packed(files | self._acquaintance(), private=KEY_FILE),
         )
         # A pod that comes back may get any address of the cluster's.
@@ -149,8 +161,10 @@ class KubernetesPool(DockerPool):
             owner = self.space.open(self.labels, self.topology, self._plan.spec.expires_after)
             self._plan = replace(self._plan, owner=owner)
             self.space.create("networkpolicies", self._plan.policy())
-            for node in filter(self._claimed, self.nodes):
-                self.space.create("persistentvolumeclaims", self._plan.claim(node.name))
+            if any(map(self._claimed, self.nodes)):
+                claim = self.space.create("persistentvolumeclaims", self._plan.claim())
+                if not claim["spec"].get("storageClassName"):
+                    raise Unsupported("it needs a volume, and kubernetes.storage_class has no default here")
             for pod in placing.place(self.space, self._plan, [self._body(node) for node in self.nodes]):
                 self._adopt(pod)
         self.clock.epoch = int(time.time())
@@ -165,6 +179,22 @@ class KubernetesPool(DockerPool):
                     f"The clock of worker {node.worker} is {self.clock.wall(skew):.2f} s off another's, "
                     f"which is {skew:.0f} s in the pool. Have the workers synchronised, or lower --clock."
                 )
+        for node in self._knocking:
+            if words := pulse.arguments(node, self.nodes, self.login_ports[0], self.clock.rate):
+                self._pods[node.name].run(pulse.START, *words)
+
+    @property
+    def _knocking(self) -> list[Node]:
+        """None on a real clock, where a fault may limit the bandwidth of every port."""
+        return [] if self.change.real_clock else [self.with_role(Role.MANAGER)[0], self.submit_node]
+
+    def _cuts(self) -> Iterator[str]:
+        there = (node for node in self.nodes if self._pods[node.name].made and node.address not in self._gone)
+        workers = {node.address: node.worker for node in there}
+        for node in self._knocking:
+            with contextlib.suppress(PoolError):  # it is off, or the way in has failed and said so
+                for address in pulse.unanswered(node) & workers.keys():
+                    yield f"the network lost packets between the workers {node.worker} and {workers[address]}"
 
     def bring_back(self, name: str) -> None:
         """Makes a new pod for a node, and tells the others its address, as a cluster's DNS would."""
@@ -190,19 +220,24 @@ class KubernetesPool(DockerPool):
 
     def _review(self) -> None:
         """Whether every pod is still the one that we made, on a worker that is still there."""
-        made = [pod.made for pod in self._pods.values() if pod.made]
+        if not (made := [pod.made for pod in self._pods.values() if pod.made]):
+            return
         with contextlib.suppress(ApiError), self._blaming_the_cluster():
-            pods = self.space.items("pods", self.tag) if made else []
+            pods = self.space.items("pods", self.tag)
             unready = (placing.node_of(pod) for pod in pods if not placing.is_ready(pod))
-            troubles = [*(placing.trouble(pod, pods) for pod in made)]
+            troubles = [placing.trouble(pod, pods) for pod in made]
             troubles += [f"the worker of {name} is out of touch" for name in unready]
+            troubles += self._cuts()
             # This says more than a broken connection does.
             self.disturbance = next(filter(None, troubles), self.disturbance)
 
     def disconnect(self) -> None:
-        self._review()
+        self._review()  # of a pool that is kept
         super().disconnect()
 
     def teardown(self) -> list[str]:
+        self._review()
+        for pod in self._pods.values():
+            pod.made = None  # so that its end is no disturbance
         self.disconnect()
         return self.space.remove(self.tag)

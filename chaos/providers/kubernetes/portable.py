@@ -12,15 +12,15 @@ from chaos.scenario.changes import PoolChange
 _PORTABLE = {
     *("debian", "image", "packages", "version", "os", "download_url", "image_repository"),
     *("config", "run_accounts", "slots", "cpus", "lease", "execute_nodes", "folders", "small_disks"),
-    *("real_clock", "dedicated", "orphans", "persistent_spool", "fsync", "wishes", "outside"),
+    *("real_clock", "dedicated", "orphans", "persistent_spool", "fsync", "wishes", "outside", "points"),
     *("managers", "access_points", "flocking", "gpus", "web_server", "name_server", "skews", "packaged_unit"),
 }
 """Keys of the [docker] table, and fields of PoolChange."""
 _PORTABLE_EQUIPMENT = {
     *("Managers", "MoreAccessPoints", "Flocking", "Gpus", "Urls", "NameServer", "Skews", "PackagedUnit"),
-    "Outside",
+    *("Outside", "Points"),
 }
-"""They add only files, settings and commands."""
+"""They add only files, settings and commands, but for the volume of the last, which the pool makes itself."""
 
 
 def _asked(names: Iterable[str], given: object, plain: object) -> Iterator[str]:
@@ -32,7 +32,7 @@ def _asked(names: Iterable[str], given: object, plain: object) -> Iterator[str]:
 
 def require_portable(spec: PoolSpec, change: PoolChange) -> None:
     asked = [
-        *_asked((one.name for one in fields(change)), change, PoolChange()),
+        *_asked((one.name for one in fields(change)), change, type(change)()),
         *_asked(DockerSpec.model_fields, spec.docker, DockerSpec()),
     ]
     wanted = (kind for kind in equipment.kinds() if kind.wanted(spec, change))

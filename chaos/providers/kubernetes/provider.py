@@ -91,8 +91,8 @@ class KubernetesProvider(Provider):
     def pool(self, tag: str, change: PoolChange, *, keep: bool = False) -> KubernetesPool:
         require_portable(self._spec, change)
         conditions, docker = self._conditions, self._docker
-        if change.persistent_spool and conditions.no_claims:
-            raise Unsupported(f"a persistent spool needs {conditions.no_claims}")
+        if (change.persistent_spool or change.points) and conditions.no_claims:
+            raise Unsupported(f"it needs a volume, and so {conditions.no_claims}")
         return KubernetesPool(
             self._spec,
             docker.image,
@@ -140,6 +140,10 @@ class KubernetesProvider(Provider):
             else:
                 why = "it was kept" if found.kept else "its harness may be running. If not, pass it as --run"
                 self._progress(f"Sparing {found.tag}: {why}.")
+        for tag, note in notes.notes().items():  # of pools that have expired, or were healed from elsewhere
+            here = (note.context, note.namespace) == (self._api.context, self._api.namespace)
+            if here and note.pool.abandoned and all(found.tag != tag for found in pools):
+                left += _remove(note)
         return left
 
     @classmethod

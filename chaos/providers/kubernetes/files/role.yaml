@@ -13,7 +13,7 @@ rules:
   - {apiGroups: [""], resources: [resourcequotas], verbs: [list]}
   # Optional: EvictPod.
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
-  # Optional: cases with a persistent spool.
+  # Optional: cases with a persistent spool or crash points, and so `sweep`.
   - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [create, list, delete]}
 ---
 apiVersion: v1

@@ -30,7 +30,7 @@ off)
     await_end
     rm -f $own/boot.pid
     # A machine that is off is silent. Without this, its peers would be refused at once.
-    silent='priority -20; policy drop'
+    silent='priority -20; policy drop; tcp dport 22 accept; tcp sport 22 accept' # but for pulse.py
     ! filters || nft "table inet chaos_off { chain input { type filter hook input $silent; };
         chain output { type filter hook output $silent; }; }"
     ;;

@@ -1,0 +1,57 @@
+"""Faults of the orchestrator, a large pool, and a sweep."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+from chaos.engine.plan import plan
+from tests.command import COMMAND, ROOT, chaos, run
+from tests.kubernetes.cluster import WORKERS
+
+TRIGGER = "kubernetes/parallel_reconnect_assert[trigger]"
+
+
+@pytest.fixture
+def pool(cluster):
+    return cluster.pool_file(before="clock = 5")
+
+
+@pytest.mark.parametrize("case", [one.id for one in plan(["kubernetes"]) if one.id != TRIGGER])
+def test_passes(pool, tmp_path, case):
+    ran = run(tmp_path, case, "--pool", pool)
+    assert ran.status == 0, ran.output
+    (fault,) = ran.result["cases"][0]["faults"]
+    assert ("had run out" in fault["effect"]) == ("out-of-grace" in case or "parallel" in case)
+
+
+def test_a_new_pod_for_the_access_point_sets_off_the_parallel_reconnect_assertion(pool, tmp_path):
+    ran = run(tmp_path, TRIGGER, "--pool", pool)
+    assert ran.status == 1 and "daemons/assertion" in ran.findings("error"), ran.output
+    assert "known_bugs/parallel_reconnect_assert" in ran.output
+
+
+def test_an_access_point_without_a_persistent_spool_loses_its_jobs(pool, run_source):
+    delete = "faults.DeletePod(nodes.access_point(), when=when.jobs_settled())"
+    ran = run_source(f"experiment = Experiment([workloads.Vanilla(2)], [{delete}])", "--pool", pool)
+    assert ran.status == 1 and any(one.startswith("jobs/") for one in ran.findings("error")), ran.output
+
+
+def test_twenty_execute_pods_over_both_workers_in_under_200_megabytes(cluster, tmp_path):
+    pool = cluster.pool_file(before="clock = 2\n[docker]\nexecute_nodes = 20\ncpus = 1")
+    words = ["run", "kill_execute[vanilla]", "--pool", pool, "--out", tmp_path]
+    _, status, usage = os.wait4(subprocess.Popen([*COMMAND, *words], cwd=ROOT).pid, 0)
+    (case,) = json.loads((tmp_path / "result.json").read_text())["cases"]
+    print(f"The harness used {usage.ru_maxrss / 1024:.0f} MiB, and the workers lagged {case['worker_lag']}.")
+    assert status == 0
+    assert len(list((tmp_path / case["evidence"]).glob("nodes/ep*"))) == 20
+    assert sorted(case["worker_lag"]) == sorted(WORKERS)
+    assert usage.ru_maxrss * 1024 < 200e6
+
+
+def test_a_sweep_crashes_a_daemon_at_its_points(pool, tmp_path):
+    scope = ["--daemon", "starter", "--durable", "--budget", 1, "--jobs", 2]
+    done = chaos("sweep", "baseline[vanilla]", "--pool", pool, *scope, "--out", tmp_path)
+    cases = json.loads((tmp_path / "result.json").read_text())["cases"]
+    assert len(cases) >= 2 and any(case["faults"][0]["confirmed"] for case in cases), done.stdout
