@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import posixpath
-from collections.abc import Iterable, Sequence
+import signal
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -22,12 +23,22 @@ SKEW_FILE = f"{OWN_FOLDER}/skew"
 _STEPS_FILE = f"{OWN_FOLDER}/skew-steps"
 _MOST_SECONDS = 366 * 86400
 _STOCK_TIME_SKIP = 1200
+_STOCK_HANG = 3600
+_NOTICING = 60
+"""A daemon sees a step when it next wakes."""
 _LISTED = ("collector", "negotiator", "schedd", "startd")
 
 
 @dataclass(frozen=True)
-class _Daemons:
-    at_the_undo: frozenset[object] | None = None
+class _Undone:
+    at: float | None = None
+    daemons: frozenset[object] = frozenset()
+    """Those that ran then."""
+
+
+def _timer(target: Target, name: str, stock: int) -> int:
+    setting = target.node.facts.config.get(name, "")
+    return int(setting) if setting.isdecimal() else stock
 
 
 @dataclass(frozen=True)
@@ -81,8 +92,11 @@ class SkewClock(Fault):
 
     def _restarts_daemons(self, target: Target) -> bool:
         """The master does that when its clock jumps by about MAX_TIME_SKIP, or more."""
-        setting = target.node.facts.config.get("MAX_TIME_SKIP", "")
-        return abs(self.seconds) >= (int(setting) if setting.isdecimal() else _STOCK_TIME_SKIP)
+        return abs(self.seconds) >= _timer(target, "MAX_TIME_SKIP", _STOCK_TIME_SKIP)
+
+    def _looks_like_a_hang(self, target: Target) -> bool:
+        """To a parent whose child last spoke a third of NOT_RESPONDING_TIMEOUT before the step ahead."""
+        return abs(self.seconds) >= _timer(target, "NOT_RESPONDING_TIMEOUT", _STOCK_HANG) * 2 / 3
 
     def undo(self, target: Target) -> Iterable[Undo]:
         return [target.undo_by(*self._step(target, 0))]
@@ -101,25 +115,35 @@ class SkewClock(Fault):
         own = [step for step in steps if step["fault"] == target.name]
         if own and (own[-1]["share"] or not self._shows(target, steps[-1]["ahead"])):
             return False
-        if not own or target.pool.clock.now() > own[-1]["time"] + self.seconds:
+        if not own:
             return True
-        # Timers go by the wall clock, so a step back stalls them until it has caught up, or a restart.
         now = frozenset[object](one.identity for name in _LISTED for one in target.node.daemons(name))
-        if (before := target.aimed(_Daemons).at_the_undo) is None:
-            before = target.keep(_Daemons(now)).at_the_undo or now
-        return bool(now) and now.isdisjoint(before)
+        if (undone := target.aimed(_Undone)).at is None:
+            undone = target.keep(_Undone(own[-1]["time"], now))
+        # Timers go by the wall clock, so a step back stalls them until it has caught up, or a restart.
+        caught_up = target.pool.clock.now() > own[-1]["time"] + self.seconds
+        return caught_up or (bool(now) and now.isdisjoint(undone.daemons))
 
     def extra_seconds(self, target: Target) -> float:
         return target.pool.clock.wall(min(max(0, self.seconds), _STOCK_TIME_SKIP))
 
-    def excuses(self, target: Target) -> Iterable[Excuse]:
+    def excuses(self, target: Target) -> Iterator[Excuse]:
+        hung = self._looks_like_a_hang(target)
         # A step ahead uses up so much of each lease, and a step back holds its renewals up for as long.
-        if abs(self.seconds) <= target.pool.timers.lease / 2 and not self._restarts_daemons(target):
-            return ()
-        return target.for_runs(Effect.DISCONNECT, Effect.RERUN, Effect.OVERLAP, times=None)
+        if hung or self._restarts_daemons(target) or abs(self.seconds) > target.pool.timers.lease / 2:
+            yield from target.for_runs(Effect.DISCONNECT, Effect.RERUN, Effect.OVERLAP, times=None)
+        if hung:
+            # Only the step ahead does that, which for a negative skew is the undo.
+            first = target.start if self.seconds > 0 else target.aimed(_Undone).at or target.start
+            span = {"start": first, "end": first + _NOTICING}
+            yield from target.messages("child_hung", "daemon_hung", **span)
+            for daemon in ("shadow", "starter"):
+                yield target.excuse(Effect.SIGNAL, daemon=daemon, signal=signal.SIGKILL.value, **span)
 
     def restarts(self, target: Target) -> Iterable[Excuse]:
-        return [target.excuse(Effect.RESTART, times=2)] if self._restarts_daemons(target) else []
+        times = 2 * self._restarts_daemons(target) + self._looks_like_a_hang(target)
+        end = target.end and target.end + _NOTICING
+        return [target.excuse(Effect.RESTART, times=times, end=end)] if times else []
 
     def by_hand(self) -> Sequence[str]:
         return [f"date --set '{seconds:+} seconds'" for seconds in (self.seconds, -self.seconds)]

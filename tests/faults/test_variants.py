@@ -8,6 +8,7 @@ import pytest
 from chaos import Account, faults, nodes, when, workloads
 from chaos.checks.judge import judge
 from chaos.model.errors import InputError
+from chaos.model.events import Code
 from chaos.model.evidence import Evidence
 from chaos.model.findings import verdict_of
 from chaos.scenario.changes import PoolChange
@@ -46,6 +47,19 @@ def without_tickets(evidence):
     return verdict_with(evidence, faults=tuple(replace(one, excuses=()) for one in evidence.case.faults))
 
 
+def widest_gap(evidence):
+    """Between a job's start in its event log and in its starter's log."""
+    account = Account.of(evidence)
+    starts = {job.name: next(iter(job.life.of(Code.EXECUTE))).time for job in account.jobs}
+    return max(
+        abs(account.logs.time(spawn.message.stamp, node) - starts[spawn.job])
+        for node in evidence.case.nodes
+        for log in account.logs.daemon_logs(node)
+        for spawn in log.activity.spawns
+        if spawn.job in starts
+    )
+
+
 @pytest.mark.pool
 @pytest.mark.matrix
 @pytest.mark.parametrize("name", VARIANTS)
@@ -58,14 +72,17 @@ def test_variant(tmp_path, name):
     ("node", "seconds"), [(AP, -40), pytest.param(nodes.execute(busy=True), 40, marks=pytest.mark.matrix)]
 )
 def test_jobs_that_run_under_a_wrong_clock_are_read_rightly_only_with_its_steps(tmp_path, node, seconds):
-    skew = faults.SkewClock(node, seconds, until=when.victims_gone())
-    evidence = evidence_of(Case([workloads.Vanilla(8)], [skew], PoolChange(lease=300)), tmp_path)
+    skew = faults.SkewClock(node, seconds, until=when.victims_gone() & when.after(10))
+    evidence = evidence_of(Case([workloads.Vanilla(12)], [skew], PoolChange(lease=300)), tmp_path)
     (fault,) = evidence.case.faults
     ends = [job.runs[-1].end for job in Account.of(evidence).jobs if job.name in fault.victims]
     assert ends and all(fault.start - 2 <= end <= fault.lifted + 2 for end in ends)
+    stepless = tuple(replace(one, clock_steps=()) for one in evidence.case.nodes)
     assert (
-        verdict_with(evidence, nodes=tuple(replace(one, clock_steps=()) for one in evidence.case.nodes))
-        != "pass"
+        widest_gap(evidence)
+        < 10
+        < 30
+        < widest_gap(replace(evidence, case=replace(evidence.case, nodes=stepless)))
     )
 
 

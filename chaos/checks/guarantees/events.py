@@ -23,14 +23,22 @@ _FROM_A_LOST_EVENT = ("no_submit", "ran_while_held", "released_unheld", "wrong_t
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
-    run = Account.of(evidence).logs
-    yield from folded(found for one in evidence.case.submissions for found in _submission(run, one))
+    account = Account.of(evidence)
+    yield from folded(found for one in evidence.case.submissions for found in _submission(account, one))
 
 
-def _submission(run: RunLogs, submission: Submission) -> Iterator[Finding]:
+def _ended_before_its_first_job(account: Account, submission: Submission) -> bool:
+    nodes = [node for node in account.dag_nodes if node.submission == submission]
+    return any(node.lost_script for node in nodes) and not any(node.tries for node in nodes)
+
+
+def _submission(account: Account, submission: Submission) -> Iterator[Finding]:
+    run, no_jobs = account.logs, _ended_before_its_first_job(account, submission)
     jobs_log = [submission.dag.jobs_log] if submission.dag and submission.dag.jobs_log else []
     for name in (*run.event_logs(submission), *jobs_log):
         log = run.read(name)
+        if no_jobs and name != submission.event_log and not log.ledger.events:
+            continue
         if log.unread or not log.ledger.events:
             why = f"can't be read ({log.unread})" if log.unread else "holds no events"
             yield codes.NO_EVENT_LOG(f"The event log {name} {why}.")

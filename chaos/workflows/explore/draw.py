@@ -19,6 +19,7 @@ _LONGEST = 90
 """Seconds that a fault may last, which is more than the shortest leases."""
 _MOMENT_MISSED = 20
 """A moment that hasn't come after this many seconds is given up, and the fault lands anyway."""
+_JOBS_FINISH = 5
 _TRANSFER = 4 << 20
 """Enough for a transfer to be caught in progress."""
 _AT_A_TIME = 3
@@ -152,5 +153,8 @@ def _timed(dice: Random, earlier: Sequence[Step], scene: Scene) -> Step:
     if not step.forced:
         # A command needs daemons that answer, and jobs that run.
         moment = when.pool_calm() if earlier else when.jobs_running()
-    fault = replace(step.fault, when=moment, until=when.after(seconds) if step.lasts else when.now())
+    until = when.after(seconds) if step.lasts else when.now()
+    if step.opens_gate:
+        until = when.gate_open().then(when.after(_JOBS_FINISH + seconds))
+    fault = replace(step.fault, when=moment, until=until)
     return replace(step, fault=fault)

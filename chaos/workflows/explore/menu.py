@@ -7,6 +7,7 @@ from random import Random
 from chaos import faults
 from chaos.faults.base import Fault
 from chaos.faults.children import CHILDREN
+from chaos.faults.files import Error, Operation
 from chaos.scenario import nodes
 from chaos.scenario.changes import PoolChange
 from chaos.scenario.nodes import Selector
@@ -18,6 +19,13 @@ _LISTED = ("master", "startd", "schedd", "collector", "negotiator")
 _DELAYS = (50, 200, 800, 2000)
 _SKEWS = (5, 45, 150, 3600)
 """Within any lease, within the longer ones, beyond all, and enough for the master to restart its daemons."""
+_CALLS: tuple[tuple[str, Operation], ...] = (
+    ("events.log", "write"),
+    ("job*.out", "open"),
+    ("job*.out", "write"),
+)
+_CALLS_OF_A_DAG: tuple[tuple[str, Operation], ...] = (("*.nodes.log", "any"), ("*.nodes.log", "stat"))
+_ERRORS: tuple[Error, ...] = ("ESTALE", "EIO", "ENOSPC")
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,8 @@ class Step:
     forced: bool = True
     """It needs no daemon's help, so it can land on top of any other fault."""
     lasts: bool = False
+    opens_gate: bool = False
+    """It is met only by jobs that finish."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +96,7 @@ def _of_nodes(dice: Random, scene: Scene) -> list[Step]:
     how, direction = dice.choice(("drop", "reject")), dice.choice(("both", "in", "out"))
     return [
         Step(faults.KillNode(node), lasts=True),
+        Step(faults.CutPower(node), lasts=True),
         Step(faults.PauseNode(node), lasts=True),
         Step(faults.RestartNode(node, hard=coin(dice))),
         *2 * [Step(faults.Partition(node, how=how, direction=direction), lasts=True)],
@@ -98,7 +109,13 @@ def _of_nodes(dice: Random, scene: Scene) -> list[Step]:
 
 def _of_files(dice: Random, scene: Scene) -> list[Step]:
     disk = dice.choice([faults.FillDisk("EXECUTE"), faults.FillDisk("SPOOL"), faults.FillDisk("LOG")])
-    return [Step(disk, lasts=True), Step(faults.UnwritableLog(), lasts=True)]
+    files, operation = dice.choice((*_CALLS, *_CALLS_OF_A_DAG * scene.dag))
+    shared = faults.FileError(files, operation, dice.choice(_ERRORS)), faults.FileHang(files, operation)
+    return [
+        Step(disk, lasts=True),
+        Step(faults.UnwritableLog(), lasts=True),
+        *2 * scene.last * [Step(fault, forced=False, lasts=True, opens_gate=True) for fault in shared],
+    ]
 
 
 def _of_jobs(dice: Random, scene: Scene) -> list[Step]:

@@ -40,6 +40,7 @@ def test_plans_have_the_faults_workloads_and_topologies_of_production():
     assert {type(step).__name__ for case in DRAWN for step in case.steps} >= {
         *("Delay", "SkewClock", "BreakDns", "ResetConnections", "CutStopShort", "BlackHole"),
         *("HoldDag", "RemoveDag", "KillScript", "JobOutOfMemory", "DaemonOutOfMemory"),
+        *("CutPower", "FileError", "FileHang"),
     }
     kinds = {workload.kind for case in DRAWN for workload in case.workloads}
     assert kinds == {"vanilla", "parallel", "dag", "url_input", "spooled", "checkpointing", "gpu"}
