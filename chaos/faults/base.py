@@ -96,6 +96,15 @@ class Target:
         """An undo that runs a command. Its status is ignored, since there may be nothing to undo."""
         return Undo((node or self.node).name, Action("run", {"argv": argv, "seconds": 25, "user": user}))
 
+    def undo_for_jobs(self, tool: str, jobs: Sequence[str]) -> list[Undo]:
+        """Undos that run `condor_release` or the like as the jobs' owner, wherever they are queued."""
+        return [
+            self.undo_by(
+                tool, "-constraint", one.among(jobs), node=self.pool.node(one.host.name), user=one.owner
+            )
+            for one in self.pool.access_point.holding(jobs)
+        ]
+
     def run(self, *argv: str) -> str:
         """Runs a program on the node, and returns what it printed. Any status but 0 is an error."""
         return self.node.host.run(argv).check(self.node.name, argv[0]).text

@@ -66,14 +66,7 @@ class _JobCommand(Fault):
         return target.keep(_Jobs(self._ids(target))) if target.victims else None
 
     def undo(self, target: Target) -> Iterable[Undo]:
-        if self.undo_tool is None:
-            return ()
-        pool, jobs = target.pool, target.aimed(_Jobs).ids
-        argv = self.undo_tool, "-constraint", pool.access_point.among(jobs)
-        return [
-            target.undo_by(*argv, node=pool.node(member.host.name), user=member.owner)
-            for member in pool.access_point.holding(jobs)
-        ]
+        return target.undo_for_jobs(self.undo_tool, target.aimed(_Jobs).ids) if self.undo_tool else ()
 
     def inject(self, target: Target) -> None:
         target.pool.access_point.act(self.tool, target.aimed(_Jobs).ids).check(

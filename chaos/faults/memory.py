@@ -72,9 +72,7 @@ class JobOutOfMemory(Fault):
         return None
 
     def undo(self, target: Target) -> Iterable[Undo]:
-        pool, access_point = target.pool, target.pool.access_point
-        release = ("condor_release", "-constraint", access_point.among(target.victims))
-        return [target.undo_by(*release, node=pool.submit_node, user=access_point.owner)]
+        return target.undo_for_jobs("condor_release", target.victims)
 
     def inject(self, target: Target) -> None:
         job = target.processes[0]
