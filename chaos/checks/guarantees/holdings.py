@@ -47,8 +47,13 @@ def _is_left(
             return False
     jobs = {*(one.job for one in inside), *(one.job for one in around)} - {None}
     statuses = {job_id(ad): ad.get("JobStatus") for ad in (evidence.after and evidence.after.queue) or ()}
-    # A starter has frozen it and then died, or the job would be suspended.
-    if held.frozen and jobs and JobStatus.SUSPENDED not in map(statuses.get, map(str, jobs)):
+    served = {process.job for process in state.processes or () if process.name == "condor_starter"}
+    # Only a suspended job that still has its starter will be thawed.
+    if (
+        held.frozen
+        and jobs
+        and not any(statuses.get(str(job)) == JobStatus.SUSPENDED for job in jobs & served)
+    ):
         return True
     return not queued or any(cluster_of(job) not in queued for job in jobs)
 
