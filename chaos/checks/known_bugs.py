@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from chaos.checks.rules import bug_signs, slot_signs, storage_signs
+from chaos.checks.rules import bug_signs, failover_signs, slot_signs, storage_signs
 from chaos.checks.rules.run_logs import RunLogs
 from chaos.model.evidence import Evidence
 from chaos.model.findings import Finding
 from chaos.model.known_bugs import BUGS, known_bug
 
-_MODULES = (bug_signs, slot_signs, storage_signs)
+_MODULES = (bug_signs, failover_signs, slot_signs, storage_signs)
 SIGNS: dict[str, bug_signs.Sign] = {
     bug.cause: next(getattr(one, bug.cause) for one in _MODULES if hasattr(one, bug.cause))
     for bug in BUGS

@@ -56,6 +56,7 @@ BUGS = (
     Bug("known_bugs/power_cut_lost_events", ("node_ran_twice", "ran_twice_at_once", "waits_for_gone_job"), "nodes_log_never_synced"),
     Bug("known_bugs/dag_stale_read", ("waits_for_gone_job", "no_end"), "last_read_failed"),
     Bug("known_bugs/dag_lost_end", _LOST_EVENT, "end_never_written"),
+    Bug("races/had_deadlock", ("two_active", "unexplained_start", "priority_lost"), "hads_blocked_each_other"),
     Bug("known_bugs/master_orphans_job", _ORPHAN, "starter_lost_its_procd"),
     Bug("known_bugs/escaped_child", ("process_left",), "child_escaped"),
     Bug(_LOST_FAMILY, ("stopped_process_left",), "procd_replaced"),

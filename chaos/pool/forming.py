@@ -12,8 +12,9 @@ from chaos.logs.addresses import abridged
 from chaos.logs.obstacles import Stage
 from chaos.logs.secrets import redact
 from chaos.model.case import Role
-from chaos.model.duties import longest_overlap, longest_vacancy
+from chaos.model.duties import longest_vacancy
 from chaos.model.errors import PoolError
+from chaos.pool.clock import PoolClock
 from chaos.pool.diagnosis import quoted_causes
 from chaos.pool.live import Node, Pool, each
 
@@ -96,36 +97,33 @@ def await_daemon(node: Node, daemon: str) -> None:
         raise blame(node, daemon, "didn't start")
 
 
-def _lists(manager: Node, *options: str) -> set[str]:
-    """The machines in its own collector's ads."""
-    told = manager.host.run(["condor_status", "-pool", manager.machine, *options, "-autoformat", "Machine"])
+def _lists(manager: Node) -> set[str]:
+    """The execute nodes in its own collector."""
+    told = manager.host.run(["condor_status", "-pool", manager.machine, "-autoformat", "Machine"])
     return set(told.text.lower().split())
 
 
-def await_head_start(primary: Node) -> None:
-    """Until a node that stands by for it may start."""
+def await_head_start(primary: Node, clock: PoolClock) -> None:
+    """Until it has its turn, so that a node which stands by for it may start."""
     if Role.SUBMIT in primary.roles:
         await_file(primary, f"{primary.setting('SPOOL')}/SCHEDD.lock", "the lock on its spool")
-    else:  # two collectors that send each other their first ads at once block each other for 20 s
-        holds_within(FORMING_SECONDS, lambda: _lists(primary, "-collector"))
+        return
+    # Collectors or HADs that start together dial each other at once, and both block until they time out.
+    seconds = FORMING_SECONDS + clock.wall(longest_vacancy("negotiator", primary.facts.config))
+    if not _await(
+        lambda: holds_within(1, lambda: primary.daemons("negotiator"), step=0.2), [primary], seconds
+    ):
+        raise blame(primary, "HAD", "elected no negotiator")
 
 
-def _await_election(pool: Pool, managers: list[Node]) -> None:
-    """And until each collector knows the pool, since a tool may ask any of them."""
-    config, clock = managers[0].facts.config, pool.clock
-    seconds = FORMING_SECONDS + clock.wall(longest_vacancy("negotiator", config))
-
-    def elected() -> int:
-        return sum(bool(node.daemons("negotiator")) for node in managers)
-
-    if not _await(lambda: holds_within(0.5, elected, step=0.25), managers, seconds):
-        raise blame(managers[0], "HAD", "elected no negotiator", peers=managers)
-    # If two stay, the checks say so.
-    holds_within(clock.wall(longest_overlap("negotiator", config)), lambda: elected() == 1, step=0.25)
+def _await_managers(pool: Pool, managers: list[Node]) -> None:
+    """Until each has all of its daemons and knows the pool, since a tool may ask any collector."""
     home = {node.machine.lower() for node in pool.job_nodes if not pool.topology[node.name].flocked}
     for node in managers:
         if not holds_within(FORMING_SECONDS, partial(lambda one: _lists(one) >= home, node), step=0.25):
             raise blame(node, "COLLECTOR", "doesn't list every execute node", peers=managers)
+        if not _await(partial(node.daemons, "replication"), [node], FORMING_SECONDS):
+            raise blame(node, "REPLICATION", "didn't start")
 
 
 def await_formed(pool: Pool) -> None:
@@ -158,5 +156,5 @@ def await_formed(pool: Pool) -> None:
         missing = next(node for node in pool.with_role(Role.EXECUTE) if node.machine.lower() not in seen)
         raise blame(missing, "STARTD", "isn't known to the collector", peers=peers, since=since)
     for group in (group for group in pool.topology.groups if group.daemon == "negotiator"):
-        _await_election(pool, [pool.node(name) for name in group.nodes])
+        _await_managers(pool, [pool.node(name) for name in group.nodes])
     pool.require_reachable()

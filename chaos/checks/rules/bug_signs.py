@@ -6,7 +6,6 @@ from collections.abc import Callable
 from chaos.checks.rules import dedicated_claims
 from chaos.checks.rules.run_logs import RunLogs
 from chaos.logs.daemon import Hit
-from chaos.model.duties import Standing
 from chaos.model.excuses import Effect
 from chaos.model.findings import Finding
 from chaos.model.job_id import cluster_of
@@ -214,15 +213,3 @@ def starter_cut_off(run: RunLogs, finding: Finding) -> bool:
     """It had no chance to delete the profile."""
     killed = any(hit.entry.code == "starter_killed" for hit in _on_its_node(run, finding))
     return killed or any(one.excuse.node == finding.node for one in run.tickets.of(Effect.RESTART))
-
-
-def lock_taken_from_a_live_master(run: RunLogs, finding: Finding) -> bool:
-    """One master found the lock on the spool expired, and the other's schedd lived on beside its own."""
-    case = run.evidence.case
-    for group in (group for group in case.topology.groups if group.daemon == "schedd"):
-        expired = any(b"Expired lock found" in run.text(node, "MasterLog") for node in group.nodes)
-        turns = [turn for turn in case.turns if turn.node in group.nodes and turn.standing is Standing.ACTIVE]
-        both = any(a.node != b.node and a.first <= b.first < a.last for a in turns for b in turns)
-        if expired and both and finding.daemon not in ("negotiator", "collector", "had", "replication"):
-            return True
-    return False

@@ -315,7 +315,7 @@ class DockerPool(Pool):
 
     def _start_condor(self, node: Node) -> None:
         if primary := self.topology[node.name].primary:
-            forming.await_head_start(self.node(primary))
+            forming.await_head_start(self.node(primary), self.clock)
         node.host.perform(node.host.start_condor())
 
     def teardown(self) -> list[str]:
