@@ -21,8 +21,9 @@ BROKEN = {
         )
     """,
     "allocations/gpu_shared": """
-        always_0 = {"execute": "ENVIRONMENT_FOR_AssignedGPUs = CUDA_VISIBLE_DEVICES=/.+/0/"}
-        experiment = Experiment([workloads.Gpu(jobs=4, duration=30)], pool=PoolChange(config=always_0))
+        discovery = "$(LIBEXEC)/condor_gpu_discovery -properties -simulate:2,1 -repeat 4"
+        one_as_four = {"execute": f"MACHINE_RESOURCE_INVENTORY_GPUs = {discovery}"}
+        experiment = Experiment([workloads.Gpu(jobs=4, duration=30)], pool=PoolChange(config=one_as_four))
     """,
     "allocations/wrong_gpus": """
         misspelt = PoolChange(config={"execute": "ENVIRONMENT_FOR_AssignedGPUs = CUDA_VISIBLE_DEVICE"})

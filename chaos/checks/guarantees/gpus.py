@@ -29,7 +29,7 @@ def released(evidence: Evidence) -> Iterator[Finding]:
     if not before or after is None or queued_clusters(evidence) != {}:
         return
     if any(one.gpus for one in evidence.case.submissions) and not _count(before):
-        yield codes.PROBE_FAILED["allocations"]("Jobs asked for GPUs, and no slot was seen to have one.")
+        yield codes.PROBE_FAILED["allocations"]("Jobs asked for GPUs, and no slot was seen to count any.")
     ours = Ownership(evidence)
     for node in evidence.nodes(Role.EXECUTE):
         had, slots = _count(slots_of(node, before)), slots_of(node, after)
@@ -41,16 +41,35 @@ def released(evidence: Evidence) -> Iterator[Finding]:
             yield codes.GPU_HELD(summary, node=node.name)
 
 
+def _advertised(evidence: Evidence) -> dict[str, set[str]]:
+    """By node, the names of its GPUs at the baseline."""
+    slots = (evidence.before.slots if evidence.before else None) or ()
+    lists = {
+        node.name: ",".join(ad.get("AssignedGPUs", "") for ad in slots_of(node, slots))
+        for node in evidence.nodes(Role.EXECUTE)
+    }
+    return {node: set(names.replace(",", " ").split()) for node, names in lists.items()}
+
+
 def exclusive(evidence: Evidence) -> Iterator[Finding]:
     users: dict[tuple[str, str], list[Attempt]] = defaultdict(list)
-    wrong = []
+    wrong, advertised = [], _advertised(evidence)
     for job in (job for job in Account.of(evidence).jobs if job.submission.gpus):
         for record in (record for records in job.records.values() for record in records):
-            if len(set(record.gpus)) != job.submission.gpus:
-                given = ", ".join(record.gpus) or "none"
-                summary = f"job {job.name} asked for {job.submission.gpus} GPU, and was given {given}."
+            known = advertised.get(record.node)
+            if not known:
+                summary = f"job {job.name} asked for a GPU, and its node wasn't seen to have any."
+                wrong.append(codes.PROBE_FAILED["allocations"](summary, node=record.node, job=job.name))
+                continue
+            # A slot has the first part of a GPU's name, and a job may be given all of it.
+            given = {gpu for gpu in known for name in record.gpus if name.startswith(gpu)}
+            if not len(given) == len(record.gpus) == job.submission.gpus:
+                summary = (
+                    f"job {job.name} asked for {job.submission.gpus} of {', '.join(sorted(known))}, "
+                    f"and was given {', '.join(record.gpus) or 'none'}."
+                )
                 wrong.append(codes.WRONG_GPUS(summary, node=record.node, job=job.name))
-            for gpu in set(record.gpus):
+            for gpu in given:
                 users[record.node, gpu].append(record)
     yield from folded(wrong)
     yield from folded(found for (_, gpu), records in users.items() for found in _shared(gpu, records))
