@@ -266,7 +266,11 @@ class Work:
         """The output of those that were spooled."""
         for one in (one for one in self.submitted if one.bundle.spool):
             if own := [job for job in jobs if cluster_of(job) == one.record.cluster]:
-                self._pool.access_point.fetch(own)
+                try:
+                    self._pool.access_point.fetch(own)
+                except PoolError as error:
+                    self._recorder.note("release", f"the output couldn't be fetched: {error}")
+                    raise
 
     def _move_on(self, situation: Situation) -> None:
         """What an administrator does about jobs that are still held or suspended once the cause is gone."""

@@ -200,7 +200,12 @@ class victims_gone(gate_open):
     """Lets the jobs go on, and holds once the victims have left the queue."""
 
     def holds(self, situation: Situation, wait: Wait) -> bool:
-        queued = {job_id(ad) for ad in situation.jobs}
+        # A spooled job stays until its output is fetched, which is after the last fault.
+        queued = {
+            job_id(ad)
+            for ad in situation.jobs
+            if ad["JobStatus"] != JobStatus.COMPLETED or not ad.get("LeaveJobInQueue")
+        }
         left = queued.isdisjoint(wait.fault.victims) if wait.fault else not queued
         return situation.queue is not None and situation.asked >= wait.since and left
 
