@@ -33,7 +33,10 @@ def sweep(
     ] = False,
     out: options.Out = None,
     durable: Annotated[bool, typer.Option("--durable", help="Only the writes to files that last.")] = False,
-    match: Annotated[str, typer.Option(metavar="TEXT", help="Only points whose id or name has this.")] = "",
+    match: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="Only points whose id or name has this. Repeatable."),
+    ] = None,
     recovery: Annotated[bool, typer.Option(help="Also try points that only a first crash leads to.")] = True,
     action: Annotated[
         str, typer.Option(metavar="WHAT", help="kill, pause, power_cut, ENOSPC, EIO or short_write.")
@@ -70,7 +73,7 @@ def sweep(
     from chaos.workflows.sweep.course import RECORDINGS, SWEEP_FILE, Course, Scope
 
     deadline = time.monotonic() + budget
-    manner, scope = Manner(action, after, nth), Scope(daemon or (), shard, durable, match, recovery)
+    manner, scope = Manner(action, after, nth), Scope(daemon or (), shard, durable, match or (), recovery)
     spec = load_pool(pool, clock=clock, timers=timers and timers.value, site=site, config_dir=config_dir)
     if provider_of(spec).shared:
         raise InputError(

@@ -39,7 +39,7 @@ class Scope:
     daemons: Sequence[str] = ()
     shard: str | None = None
     durable: bool = False
-    match: str = ""
+    match: Sequence[str] = ()
     recovery: bool = True
 
     def __post_init__(self) -> None:
@@ -59,7 +59,7 @@ class Scope:
         return (
             (not self.daemons or point.daemon in self.daemons)
             and (not self.durable or point.kind is Kind.DURABLE)
-            and self.match in str(point)
+            and (not self.match or any(text in str(point) for text in self.match))
             and (self.recovery if stop.first else zlib.crc32(stop.id.encode()) % shares == share - 1)
         )
 
