@@ -42,7 +42,8 @@ _LOGGING_SECONDS = 60
 @dataclass(frozen=True)
 class _Hit:
     pids: Sequence[int]
-    call: str
+    forked: bool
+    """It had just made a child."""
     file: str
     stack: Sequence[str]
     jobs: Sequence[str | None]
@@ -95,7 +96,11 @@ class _Killed(_AtPoint, KillDaemon):
         return not _alive(target) and super().gone(target)
 
     def excuses(self, target: Target) -> Iterator[Excuse]:
-        return _for_its_job(target, super().excuses(target))
+        yield from _for_its_job(target, super().excuses(target))
+        if target.aimed(_Hit).forked:
+            # The child registers itself with the procd, which refuses an orphan. It then exits.
+            end = target.start + _GIVING_UP_SECONDS
+            yield from target.messages("procd_register_failed", daemon=self.daemon, end=end)
 
 
 @dataclass(frozen=True)
@@ -253,7 +258,7 @@ class CrashAt(ArmedFault):
         if not (fired := PointTable(target.pool, target.node).fired(self._slot(target))):
             return None
         point, jobs = fired.point, self._jobs(target, fired)
-        target.keep(_Hit(fired.pids, point.call, point.subject, point.stack, jobs or [None]))
+        target.keep(_Hit(fired.pids, self.after and point.call == "fork", point.subject, point.stack, jobs or [None]))
         by_name = Wanted.parse(self.point).build is not None and not self.point.strip().startswith(point.id)
         matched = ", which was matched by name on this other build" if by_name else ""
         jobs = [] if self.action == "power_cut" else jobs
