@@ -32,10 +32,15 @@ _DEFINES_EXPERIMENT = re.compile(r"^experiment\s*[:=]", re.MULTILINE)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    def clock(text: str) -> int:
+        from chaos.pool import pace
+
+        return pace.Jump.only() if text == pace.JUMP else int(text)
+
     add = parser.getgroup("htcondor-chaos").addoption
     add("--chaos-pool", metavar="NAME|FILE", help="run on this pool, and collect experiment files as tests")
     add("--chaos-out", metavar="DIR", type=Path, help="where evidence goes (default: a new folder in runs/)")
-    add("--chaos-clock", metavar="N", type=int, help="run the pool N times faster than real time")
+    add("--chaos-clock", metavar="N|jump", type=clock, help="run the pool N times faster, or skip idle time")
     add("--chaos-timers", choices=("short", "stock"), help="short timers, or HTCondor's own")
     add("--chaos-timeout", metavar="SECONDS", type=float, help="wall time for a case, once its pool is ready")
     add(

@@ -4,9 +4,17 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from chaos.cli import completion
+from chaos.pool import pace
+
+
+def _clock(text: str) -> int:
+    try:
+        return pace.from_option(text)
+    except ValueError as error:
+        raise BadParameter(str(error)) from None
 
 
 class TimerSet(StrEnum):
@@ -63,7 +71,12 @@ Timeout = Annotated[
 ]
 Clock = Annotated[
     int | None,
-    Option("--clock", metavar="N", min=1, max=1000, help="Run the pool N times faster than real time."),
+    Option(
+        "--clock",
+        metavar="N|jump",
+        parser=_clock,
+        help="Run the pool N times faster than real time, or let its time jump whenever it is idle.",
+    ),
 ]
 Timers = Annotated[TimerSet | None, Option("--timers", help="Short timers, or HTCondor's own.")]
 Seed = Annotated[int, Option("--seed", metavar="N", help="Decides among the nodes that a fault could hit.")]

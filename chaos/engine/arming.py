@@ -62,6 +62,7 @@ class Arming:
     def sprung(self) -> bool:
         """Whether one has fired, and has yet to be taken."""
         for trap in (trap for trap in self._traps if not trap.firing):
+            self._pool.clock.look_again_soon()  # no event tells of it
             with contextlib.suppress(PoolError):  # it is asked again
                 trap.target.node = self._reachable()
                 trap.firing = trap.fault.fired(trap.target)

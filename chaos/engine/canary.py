@@ -1,6 +1,5 @@
 """A small job with file transfer: the only proof that a pool works."""
 
-import time
 from collections.abc import Sequence
 
 from chaos.checks.rules.proofs import shown
@@ -49,14 +48,14 @@ def _outcome(
     host = pool.access_point_on(canary.record.schedd).host
     cluster = canary.record.cluster
     jobs = [f"{cluster}.{proc}" for proc in range(canary.record.procs)]
-    began, allowed = time.monotonic(), max(_LEAST_WALL_SECONDS, pool.clock.wall(seconds))
+    deadline = pool.clock.deadline(max(_LEAST_WALL_SECONDS, pool.clock.wall(seconds)))
     while True:
         situation = observer.situation()
         traces = [situation.trace(job) for job in jobs]
         if all(trace.ended for trace in traces):
             break
         matched = all(trace.since(0, Code.FILE_TRANSFER, Code.EXECUTE) for trace in traces)
-        late = time.monotonic() > began + allowed + matched * _RUNNING_WALL_SECONDS
+        late = situation.now > deadline + matched * _RUNNING_WALL_SECONDS * pool.clock.rate
         if late or any(trace.last == Code.HELD for trace in traces):
             return Canary(False, _why_not(pool, cluster, since))
         observer.await_news()

@@ -9,7 +9,6 @@ from functools import partial
 from chaos.model.duties import Standing, Turn, election_round, longest_vacancy
 from chaos.model.errors import PoolError
 from chaos.pool import priorities
-from chaos.pool.forming import holds_within
 from chaos.pool.live import Node, Pool
 
 _STEP = 3
@@ -52,14 +51,17 @@ class Duties:
             self._mark(managers)
 
     def _repeat(self, work: Callable[[], None]) -> None:
+        clock = self._pool.clock
+
         def loop() -> None:
-            while not self._closed.wait(max(_LEAST_WALL_STEP, self._pool.clock.wall(_STEP))):
+            while not clock.rest(max(_LEAST_WALL_STEP, clock.wall(_STEP)), self._closed):
                 work()
 
         threading.Thread(target=loop, daemon=True).start()
 
     def _within(self, seconds: float, condition: Callable[[], object]) -> bool:
-        return holds_within(max(_LEAST_WALL_SECONDS, self._pool.clock.wall(seconds)), condition, step=0.1)
+        clock = self._pool.clock
+        return clock.within(max(_LEAST_WALL_SECONDS, clock.wall(seconds)), condition, step=0.1)
 
     def _mark(self, managers: Sequence[Node]) -> None:
         failures = []

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from chaos.engine.duties import Duties
+from chaos.hosts.base import CALL_SECONDS
 from chaos.logs.events import EventFeed
 from chaos.logs.job_life import STATE_EVENTS, JobLife
 from chaos.model.case import Ending, FaultRecord, NodeRecord, Role
@@ -22,6 +23,9 @@ from chaos.scenario.situation import Situation, Trace
 _TICK = 0.05
 _QUIET_POLL = 2
 """Pool seconds between looks at the queue while no event says that it has changed."""
+_WATCH_WALL_SECONDS = 2
+"""The logs are looked at this often even if the kernel tells of no change, as on some file systems."""
+_A_DAY = 86400
 _MOST_CHANGES = 24
 """A job that keeps changing state beyond this is going round in circles, which isn't progress."""
 
@@ -54,7 +58,8 @@ class Observer:
         self._lives: dict[str, JobLife] = {}
         self._known: set[str] = set()
         self._answer: tuple[float, Sequence[Ad] | None, Sequence[Ad] | None] = (0, None, None)
-        self._news, self._stale, self._closed = threading.Event(), threading.Event(), threading.Event()
+        self._news, self._stale, self._closed = (pool.clock.event() for _ in range(3))
+        self._due, self._seen_at = float("inf"), 0.0
         self._reading = threading.Lock()
         works: list[Callable[[], None]] = [partial(self._tail, one) for one in pool.with_role(Role.SUBMIT)]
         works.append(self._poll)
@@ -79,6 +84,10 @@ class Observer:
             self._feeds[event_log] = EventFeed()
             self._schedds[event_log] = schedd or self._pool.access_point.name
             self._sizes = self._sizes | {event_log: 0}
+        for node in self._pool.with_role(Role.SUBMIT):
+            if self._topology.primary_of(node.name) == self._schedds[event_log]:
+                # Beside the case, since the node may be frozen.
+                threading.Thread(target=self._watch, args=(node, event_log), daemon=True).start()
         self.note_progress()
 
     def note_progress(self) -> None:
@@ -87,8 +96,9 @@ class Observer:
 
     def situation(self, faults: Sequence[FaultRecord] = ()) -> Situation:
         asked, queue, slots = self._answer
+        self._seen_at = self._pool.clock.now()
         return Situation(
-            self._pool.clock.now(),
+            self._seen_at,
             self._nodes,
             queue,
             slots,
@@ -113,22 +123,48 @@ class Observer:
     def await_news(self) -> None:
         """Returns when something has changed, or after a moment in any case."""
         self.check_time()
-        self._news.wait(max(_TICK, self._pool.clock.wall(0.25)))
+        clock = self._pool.clock
+        # On a clock that jumps, the next look at the queue comes sooner than this.
+        moment = 1.5 * self._quiet_poll() if clock.jumps else max(_TICK, clock.wall(0.25))
+        due, self._due = self._due, float("inf")
+        clock.idle(max(0.0, min(moment, clock.wall(due - clock.now()))), self._news)
         self._news.clear()
+
+    def wake_at(self, pool_time: float) -> None:
+        """The next `await_news` returns by then."""
+        if pool_time > self._seen_at:
+            self._due = min(self._due, pool_time)
+
+    def wait(self, pool_seconds: float) -> None:
+        """Lets that much pool time pass, on any clock."""
+        end = self._pool.clock.now() + pool_seconds
+        while self._pool.clock.now() < end:
+            self._due = min(self._due, end)
+            self.await_news()
+
+    def _quiet_poll(self) -> float:
+        clock = self._pool.clock
+        return clock.stride(max(0.3, clock.wall(_QUIET_POLL)), self.progress)
+
+    def _watch(self, node: Node, event_log: str) -> None:
+        with contextlib.suppress(PoolError):  # a new agent is told of every log
+            node.host.call("watch", {"paths": [event_log]})
 
     def _tail(self, node: Node) -> None:
         """Nodes that share a schedd see the same logs, so whichever of them is up reads on."""
         schedd = self._topology.primary_of(node.name)
-        host, step = node.host, max(0.1, 0.02 * self._pool.clock.rate)
+        host, clock = node.host, self._pool.clock
+        # A wait with a timeout would keep time from jumping.
+        seconds, timeout = (None, _A_DAY) if clock.jumps else (_WATCH_WALL_SECONDS * clock.rate, CALL_SECONDS)
+        waiting = {"seconds": seconds, "step": max(0.1, 0.02 * clock.rate)}
         cuts, known = node.disk.cuts if node.disk else (), 0
         while not self._closed.is_set():
             for cut in cuts[known:]:
                 known += 1
                 self._go_back(cut)
             try:
-                # Short, so that a log that is added meanwhile is soon watched too.
                 sizes = {path: size for path, size in self._sizes.items() if self._schedds[path] == schedd}
-                for path in host.ask("await_growth", sizes=sizes, seconds=0.25, step=step):
+                for path in host.call("await_change", {"sizes": sizes, **waiting}, timeout=timeout):
                     data = host.read(path, sizes[path]) or b""
                     with self._reading:
                         if self._sizes[path] != sizes[path] or cuts[known:]:
@@ -185,5 +221,7 @@ class Observer:
                 cost = time.monotonic() - began
             self._news.set()
             # A long queue must not keep the schedd busy with our questions.
-            self._closed.wait(min(1.0, max(_TICK, 4 * cost)))
-            self._stale.wait(max(0.3, pool.clock.wall(_QUIET_POLL)))
+            soonest = pool.clock.deadline(min(1.0, max(_TICK, 4 * cost)))
+            pool.clock.rest(self._quiet_poll(), self._stale)
+            if (left := pool.clock.wall(soonest - pool.clock.now())) > 0:
+                pool.clock.rest(left, self._closed)

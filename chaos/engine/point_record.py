@@ -5,7 +5,6 @@ from pathlib import Path
 from chaos.model import stored
 from chaos.model.errors import PoolError
 from chaos.model.points import POINTS_FILE
-from chaos.pool.forming import holds_within
 from chaos.pool.live import Pool, each
 from chaos.pool.points import PointTable
 
@@ -21,7 +20,7 @@ def begin(pool: Pool) -> None:
         return not serving and not pool.access_point.queue()
 
     if pool.has_points:
-        if not holds_within(max(_LEAST_WALL_SECONDS, pool.clock.wall(pool.timers.patience)), idle, step=0.05):
+        if not pool.clock.within(max(_LEAST_WALL_SECONDS, pool.clock.wall(pool.timers.patience)), idle):
             raise PoolError("The canary's shadow or starter stayed, so no crash point could be armed.")
         PointTable(pool).watch(on=True)
 

@@ -102,7 +102,7 @@ class Session:
         pool, recorder = self.pool, self.recorder
         if recorder.unwritten:
             raise PoolError(recorder.unwritten)
-        recorder.note("start", f"{len(pool.nodes)} nodes at {pool.clock.rate}x")
+        recorder.note("start", f"{len(pool.nodes)} nodes {pool.clock}")
         with recorder.phase("start"):
             try:
                 pool.bring_up()
@@ -115,6 +115,7 @@ class Session:
             started=pool.clock.now(),
             shared=pool.shared,
             clock=pool.clock.rate,
+            jumping=pool.clock.jumps,
             owner=pool.access_point.owner,
             nodes=tuple(node.record() for node in pool.nodes),
             topology=pool.topology,
@@ -230,7 +231,8 @@ class Session:
                 break
             self.observer.check_time()
             cost = min(5.0, time.monotonic() - asked)
-            time.sleep(max(_SETTLE_STEP, cost, min(_LONGEST_SETTLE_STEP, clock.wall(waited) / 8)))
+            step = max(_SETTLE_STEP, cost, min(_LONGEST_SETTLE_STEP, clock.wall(waited) / 8))
+            clock.idle(clock.stride(step, began))
         self.recorder.update(settled=True)
         self.recorder.note("settle", "the pool is clean" if clean else "the pool isn't clean")
 
@@ -259,6 +261,7 @@ class Session:
             recorder.unwritten,
             clock=record.clock,
             lag=record.lag,
+            jumping=record.jumping,
             phases=dict(recorder.phases),
             recovery_seconds=recovery,
             not_tested=record.not_tested,
@@ -323,6 +326,7 @@ class Session:
             since = self._before.time if self._before else 0
             recorder.update(turns=self.observer.duties.turns, marked=self.observer.duties.marked)
             recorder.update(ended=pool.clock.now(), lag=worst_lag(pool, since, recorder.record.faults))
+            recorder.update(time_map=tuple(pool.clock.time_map), kept_busy=pool.clock.kept_busy)
         files: list[Path] = []
         cuts: list[PowerCut] = []
         attempts, problems, outputs = [], [], {}

@@ -1,7 +1,6 @@
 """Injects a case's faults in order, and undoes each when its time has come."""
 
 import contextlib
-import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -129,6 +128,7 @@ class Steps:
             situation = replace(situation, starting=self._work.starting(situation, skip=self._away()))
         if trigger.holds(situation, wait):
             return True
+        self._observer.wake_at(trigger.due(situation, wait))
         if trigger.opens_gate(situation, wait):
             self._work.open_gate(skip=self._away())
         self._work.let_finish(trigger.lets_finish(situation, wait), skip=self._away())
@@ -171,6 +171,8 @@ class Steps:
             with self._recorder.phase("inject"):
                 fault.inject(target)
             self._landed[step] = clock.now()
+            clock.disturb()
+            self._observer.note_progress()
             effect = self._confirm(injection)
         except PoolError as error:
             effect, injection.trouble = None, str(error)
@@ -190,9 +192,10 @@ class Steps:
         stored.save(snapshot_file(self._recorder.folder, f"step-{step}"), snapshot)
 
     def _confirm(self, injection: _Injection) -> str | None:
-        patience = max(_LEAST_WALL_SECONDS, self._pool.clock.wall(self._pool.timers.patience))
-        deadline = time.monotonic() + patience + injection.fault.extra_seconds(injection.target)
-        while time.monotonic() < deadline:
+        clock = self._pool.clock
+        patience = max(_LEAST_WALL_SECONDS, clock.wall(self._pool.timers.patience))
+        deadline = clock.deadline(patience + injection.fault.extra_seconds(injection.target))
+        while clock.now() < deadline:
             try:
                 if effect := injection.fault.confirm(injection.target):
                     return str(effect)
@@ -225,6 +228,7 @@ class Steps:
                     return
                 for undo in injection.undo:
                     carry_out(undo, self._pool.node(undo.node))
+                self._pool.clock.disturb()
                 self._pool.disarm(target.name, injection.undo)
                 self.journal.done(target.name)
                 injection.stage, injection.last_undo = _Stage.RECOVERING, self._pool.clock.now()

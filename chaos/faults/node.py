@@ -14,7 +14,6 @@ from chaos.model.errors import PoolError
 from chaos.model.excuses import Effect, Excuse
 from chaos.model.traits import Trait
 from chaos.pool.capabilities import Capability
-from chaos.pool.forming import holds_within
 from chaos.pool.live import Node, Pool
 from chaos.pool.power import PowerState
 from chaos.pool.release import Release
@@ -168,7 +167,7 @@ class ReplaceNode(Fault):
         pool, node = target.pool, target.node
         target.run("condor_drain", f"-{self.drain}", node.machine)
         seconds = max(_LEAST_WALL_SECONDS, pool.clock.wall(pool.timers.patience + self.retirement))
-        if not holds_within(seconds, lambda: not node.daemons("starter"), step=0.2):
+        if not pool.clock.within(seconds, lambda: not node.daemons("starter"), step=0.2):
             raise PoolError(f"{node.name} still ran jobs {seconds:.0f} s after condor_drain")
 
     def inject(self, target: Target) -> None:

@@ -13,7 +13,7 @@ _MODULES = [
     f"chaos.hosts.remote.{name}"
     for name in (
         *("files", "freezer", "processes", "leftovers", "commands"),
-        *("service", "disks", "expiry", "lag", "overlay", "points"),
+        *("service", "disks", "expiry", "lag", "overlay", "points", "watching"),
         *("holdings", "memory"),
     )
 ]

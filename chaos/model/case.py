@@ -245,6 +245,12 @@ class CaseRecord:
     outputs: Mapping[str, Output] = field(default_factory=dict)
     """By the name of its copy, each output of the harness's own jobs."""
     power_cuts: tuple[PowerCut, ...] = ()
+    jumping: bool = False
+    """Its clock jumped over idle time, and ran at the rate 1 in between."""
+    time_map: tuple[tuple[float, float], ...] = ()
+    """Wall time and pool time, at the start and after jumps. Jumps in quick succession share a pair."""
+    kept_busy: Mapping[str, float] = field(default_factory=dict)
+    """The programs for which that clock ran at real speed for long, with the seconds."""
 
 
 @dataclass(frozen=True)

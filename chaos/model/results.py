@@ -58,6 +58,8 @@ class CaseResult:
     """On a cluster, the `lag` of each worker that had one of its nodes."""
     disturbances: tuple[str, ...] = ()
     """What the cluster did to each try that was thrown away."""
+    jumping: bool = False
+    """Its clock jumped over idle time."""
 
 
 @dataclass(frozen=True)

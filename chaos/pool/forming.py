@@ -79,21 +79,21 @@ def raise_if_dying(node: Node) -> None:
             raise blame(node, daemon, "keeps exiting")
 
 
-def _await(condition: Callable[[], object], nodes: list[Node], seconds: float) -> bool:
+def _await(
+    condition: Callable[[], object], nodes: list[Node], seconds: float, clock: PoolClock, step: float = 0.05
+) -> bool:
     """Looks for a dying daemon every two seconds, so that a broken pool doesn't use up the deadline."""
-
-    def round_() -> bool:
-        if holds_within(2, condition):
-            return True
+    deadline = clock.deadline(seconds)
+    while not clock.within(2, condition, step=step):
         each(raise_if_dying, nodes)
-        return False
-
-    return holds_within(seconds, round_, step=0)
+        if clock.now() > deadline:
+            return False
+    return True
 
 
 def await_daemon(node: Node, daemon: str) -> None:
     address_file = node.setting(f"{daemon}_ADDRESS_FILE")
-    if not _await(lambda: node.host.read(address_file), [node], FORMING_SECONDS):
+    if not _await(lambda: node.host.read(address_file), [node], FORMING_SECONDS, PoolClock()):
         raise blame(node, daemon, "didn't start")
 
 
@@ -110,9 +110,7 @@ def await_head_start(primary: Node, clock: PoolClock) -> None:
         return
     # Collectors or HADs that start together dial each other at once, and both block until they time out.
     seconds = FORMING_SECONDS + clock.wall(longest_vacancy("negotiator", primary.facts.config))
-    if not _await(
-        lambda: holds_within(1, lambda: primary.daemons("negotiator"), step=0.2), [primary], seconds
-    ):
+    if not _await(lambda: primary.daemons("negotiator"), [primary], seconds, clock, 0.2):
         raise blame(primary, "HAD", "elected no negotiator")
 
 
@@ -120,7 +118,7 @@ def _await_managers(pool: Pool, managers: list[Node]) -> None:
     """Until each has all of its daemons and knows the pool, since a tool may ask any collector."""
     home = {node.machine.lower() for node in pool.job_nodes if not pool.topology[node.name].flocked}
     for node in managers:
-        if not holds_within(FORMING_SECONDS, partial(lambda one: _lists(one) >= home, node), step=0.25):
+        if not pool.clock.within(FORMING_SECONDS, partial(lambda one: _lists(one) >= home, node), step=0.25):
             raise blame(node, "COLLECTOR", "doesn't list every execute node", peers=managers)
         if not _await(partial(node.daemons, "replication"), [node], FORMING_SECONDS):
             raise blame(node, "REPLICATION", "didn't start")
@@ -150,9 +148,9 @@ def await_formed(pool: Pool) -> None:
     for member in pool.access_point.members:
         # A master starts a schedd that fails over before its shared port, which costs a minute.
         late = pool.clock.wall(_SHARED_PORT_RETRY) if len(member.hosts) > 1 else 0
-        if not _await(partial(answers, member), watched, seconds + late):
+        if not _await(partial(answers, member), watched, seconds + late, pool.clock):
             raise blame(pool.node(member.host.name), "SCHEDD", "doesn't answer", peers=peers, since=since)
-    if not _await(all_listed, watched, seconds):
+    if not _await(all_listed, watched, seconds, pool.clock):
         missing = next(node for node in pool.with_role(Role.EXECUTE) if node.machine.lower() not in seen)
         raise blame(missing, "STARTD", "isn't known to the collector", peers=peers, since=since)
     for group in (group for group in pool.topology.groups if group.daemon == "negotiator"):

@@ -138,6 +138,8 @@ def with_probes(snapshot: Snapshot, pool: Pool, probes: Mapping[str, Probe]) -> 
 
 def _metered(pool: Pool) -> list[Node]:
     """A few on each worker, since the nodes of one machine lag together."""
+    if pool.clock.jumps:
+        return []  # it waits for a slow machine
     workers: dict[str, list[Node]] = {}
     for node in (node for node in pool.nodes if node.host.os == "linux" and not pool.shared):
         workers.setdefault(node.worker, []).append(node)

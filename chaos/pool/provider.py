@@ -50,6 +50,10 @@ class Provider(Protocol):
     def prepare(self) -> None:
         """Does once what all cases share, such as building the image. Bad input raises here."""
 
+    def why_no_jumps(self) -> str | None:
+        """What keeps its pools from having a clock that jumps."""
+        return "only containers on this machine's Docker have such a clock"
+
     @abstractmethod
     def terms(self) -> list[str]:
         """What a run may do to machines that aren't the harness's own."""

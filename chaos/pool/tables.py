@@ -3,10 +3,12 @@
 from abc import abstractmethod
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PrivateAttr, WrapValidator
+
+from chaos.pool import pace
 
 POOL_FORMAT = 1
-MAX_CLOCK = 1000
+MAX_CLOCK = pace.MAX_CLOCK
 
 
 class Table(BaseModel):
@@ -39,7 +41,10 @@ class BaseSpec(Table):
     name: str = ""
     description: str = ""
     timers: Literal["short", "stock"] = "short"
-    clock: Annotated[int, Field(ge=1, le=MAX_CLOCK)] = 1
+    clock: Annotated[
+        int, Field(ge=1, le=MAX_CLOCK), WrapValidator(pace.from_file), PlainSerializer(pace.for_file)
+    ] = 1
+    """A rate, or a `pace.Jump`, which counts as the rate to fall back on."""
     config: ByRole = ByRole()
     config_dirs: ByRole = ByRole()
     site: str = ""

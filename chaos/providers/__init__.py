@@ -1,6 +1,8 @@
 """The registry of providers. Nothing else under here may be imported from outside, except `spec`."""
 
 from chaos.hosts.linux import LinuxHost
+from chaos.model.errors import InputError
+from chaos.pool import pace
 from chaos.pool.live import Node
 from chaos.pool.provider import Progress
 from chaos.pool.provider import Provider as Provider
@@ -34,6 +36,10 @@ def provider_of(spec: PoolSpec, progress: Progress = lambda line: None) -> Provi
 def provider_for(spec: PoolSpec, progress: Progress) -> Provider:
     """Ready for its first case. Bad input raises before any pool starts."""
     provider = provider_of(spec, progress)
+    if isinstance(spec.clock, pace.Jump) and (why := provider.why_no_jumps()):
+        if spec.clock.required:
+            raise InputError(f"clock: the clock can't jump here: {why}. Give a rate, such as --clock 10.")
+        progress(f"The clock can't jump here: {why}. It runs at {int(spec.clock)}x.")
     provider.prepare()
     return provider
 

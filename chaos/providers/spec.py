@@ -11,6 +11,7 @@ from chaos.model.errors import InputError, nearest
 from chaos.model.paths import user_path
 from chaos.model.shipped import builtin_pools
 from chaos.model.text import read_text
+from chaos.pool import pace
 from chaos.pool.tables import POOL_FORMAT, BaseSpec, Shape
 from chaos.providers.docker.spec import DISTROS, PACKAGE_FILES, SITE_KEEPS, DockerSpec
 from chaos.providers.existing.spec import LOCAL_FILES, MOST_HOSTS, SECRETS, Allow, HostSpec, Join, mistakes
@@ -172,7 +173,7 @@ def _read(path: Path, descendants: tuple[Path, ...]) -> dict[str, Any]:
 
 def _for_hosts(data: dict[str, Any], source: object) -> dict[str, Any]:
     """Refuses what can be done only to containers."""
-    if data.get("clock", 1) != 1:
+    if data.get("clock", 1) not in (1, [pace.JUMP, 1]) or pace.is_required(data.get("clock", 1)):
         raise InputError(f"{source}: clock: existing machines live in real time. Leave it out, or make it 1.")
     if data.get("site"):
         raise InputError(f"{source}: site: existing machines keep their own files and names. Leave it out.")

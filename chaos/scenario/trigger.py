@@ -44,6 +44,10 @@ class Trigger(ABC):
         """The jobs that must pass the gate alone, for it to come true."""
         return ()
 
+    def due(self, situation: Situation, wait: Wait) -> float:
+        """The next pool time at which the mere passing of time may change it. No jump passes over that."""
+        return float("inf")
+
     @property
     def seconds(self) -> float:
         """How long it waits on purpose."""
@@ -108,6 +112,10 @@ class Pair(Trigger):
     def lets_finish(self, situation: Situation, wait: Wait) -> Sequence[str]:
         return [*self.first.lets_finish(situation, wait), *self.second.lets_finish(situation, wait)]
 
+    def due(self, situation: Situation, wait: Wait) -> float:
+        times = (self.first.due(situation, wait), self.second.due(situation, wait))
+        return min((time for time in times if time > situation.now), default=float("inf"))
+
     @property
     def seconds(self) -> float:
         return self.first.seconds + self.second.seconds
@@ -151,6 +159,11 @@ class Then(Pair):
 
     def lets_finish(self, situation: Situation, wait: Wait) -> Sequence[str]:
         return (self.second if self in wait.marks else self.first).lets_finish(situation, wait)
+
+    def due(self, situation: Situation, wait: Wait) -> float:
+        if self in wait.marks:
+            return self.second.due(situation, replace(wait, since=wait.marks[self]))
+        return self.first.due(situation, wait)
 
     def __str__(self) -> str:
         return f"{self.first}, then {self.second}"

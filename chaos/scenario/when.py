@@ -34,7 +34,10 @@ class after(Trigger):
         values.seconds("the delay of after()", self.delay)
 
     def holds(self, situation: Situation, wait: Wait) -> bool:
-        return situation.now >= wait.since + self.delay
+        return situation.now >= self.due(situation, wait)
+
+    def due(self, situation: Situation, wait: Wait) -> float:
+        return wait.since + self.delay
 
     @property
     def seconds(self) -> float:
@@ -49,7 +52,10 @@ class lease_expired(Trigger):
     """As many seconds have passed as the pool's job lease has."""
 
     def holds(self, situation: Situation, wait: Wait) -> bool:
-        return situation.now >= wait.since + situation.lease
+        return situation.now >= self.due(situation, wait)
+
+    def due(self, situation: Situation, wait: Wait) -> float:
+        return wait.since + situation.lease
 
 
 @dataclass(frozen=True)
@@ -105,7 +111,11 @@ class leases_recorded(Trigger):
         if not procs or not all("LastJobLeaseRenewal" in ad for ad in procs):
             return False
         # Renewals reach the queue's log only with the next round of keep-alives.
-        return situation.now > wait.marks.setdefault(self, situation.now) + situation.alive_interval + 1
+        wait.marks.setdefault(self, situation.now)
+        return situation.now > self.due(situation, wait)
+
+    def due(self, situation: Situation, wait: Wait) -> float:
+        return wait.marks.get(self, float("inf")) + situation.alive_interval + 1
 
 
 @dataclass(frozen=True)

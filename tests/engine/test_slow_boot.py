@@ -26,7 +26,7 @@ PATIENCE = 225
 )
 def test_a_boot_may_take_the_hosts_boot_timeout(monkeypatch, fault, boot, seen):
     now = SimpleNamespace(seconds=0)
-    monkeypatch.setattr(steps, "time", SimpleNamespace(monotonic=lambda: now.seconds))
+    monkeypatch.setattr(PoolClock, "now", lambda _: now.seconds)
     monkeypatch.setattr(type(fault), "confirm", lambda *_: "it is back" if now.seconds >= boot else None)
     node = Remote(HostSpec(name="vm", transport="local", sudo=False, boot_timeout=600)).node
     pool = SimpleNamespace(clock=PoolClock(), timers=SimpleNamespace(patience=PATIENCE))

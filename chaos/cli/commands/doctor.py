@@ -4,6 +4,7 @@ import typer
 
 from chaos.cli import options
 from chaos.model.results import ExitStatus
+from chaos.pool.pace import described
 
 
 def doctor(pool: options.Pool = "default") -> None:
@@ -16,7 +17,7 @@ def doctor(pool: options.Pool = "default") -> None:
     pace = (
         "one case at a time" if (cases := provider.side_by_side(None)) == 1 else f"{cases} cases side by side"
     )
-    print(f"ok      pool {spec.name}: {spec.timers} timers at {spec.clock}x, {pace}")
+    print(f"ok      pool {spec.name}: {spec.timers} timers {described(spec.clock)}, {pace}")
     for good, text in provider.doctor():
         healthy &= good
         print(f"{'ok     ' if good else 'PROBLEM'} {text}")

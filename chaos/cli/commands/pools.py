@@ -35,7 +35,7 @@ def up(
     consent.obtain(spec, ["run a canary, and stay"], yes=yes)
     with signals.raising():
         live, seconds = bring_up(spec, print)
-    print(f"Pool {live.tag} ({spec.name}, {spec.clock}x) ran its canary after {seconds:.1f} s.")
+    print(f"Pool {live.tag} ({spec.name}, {live.clock.rate}x) ran its canary after {seconds:.1f} s.")
     look = "htcondor-chaos shell, " if any(kept.shells for kept in kept_pools(live.tag)) else ""
     print(f"Nodes: {', '.join(node.name for node in live.nodes)}. Next: {look}htcondor-chaos down")
 

@@ -7,6 +7,7 @@ import typer
 
 from chaos.cli import options
 from chaos.cli.running import command_line, run_cases
+from chaos.pool import pace
 
 
 def replay(
@@ -28,13 +29,15 @@ def replay(
 
     recorded = recorded_cases(run, case)
     # A case that needs real time records a rate of 1, which says nothing of the others.
-    spec = max(recorded, key=lambda one: one.evidence.case.clock).pool(pool, clock)
+    spec = max(recorded, key=lambda one: (one.evidence.case.jumping, one.evidence.case.clock)).pool(
+        pool, clock
+    )
     cases = [replace(one.planned(), repetition=n + 1) for one in recorded for n in range(repeat)]
     console, settings = new_console(), RunOptions(recorded[0].run.seed, timeout, jobs, command=command_line())
     result, folder = run_cases(spec, cases, settings, label="replay", out=out, yes=yes)
     for one in recorded:
         again = [other for other in result.cases if other.id == one.result.id]
-        console.print(f"\n{one.result.id}, at {spec.clock}x on {spec.name}:")
+        console.print(f"\n{one.result.id}, {pace.described(spec.clock)} on {spec.name}:")
         for signature in errors_of(one.result):
             times = sum(signature in errors_of(other) for other in again)
             console.print(f"  failed the same way {times} of {len(again)} times: {signature}")

@@ -7,6 +7,7 @@ import typer
 
 from chaos.cli import completion, consent, options
 from chaos.cli.running import command_line, run_cases
+from chaos.pool import pace
 
 
 def run(
@@ -55,7 +56,7 @@ def run(
     )
     cases = share(whole, shard)
     if dry_run:
-        head = [f"Pool {spec.name}: {spec.timers} timers at {spec.clock}x", *consent.terms(spec)]
+        head = [f"Pool {spec.name}: {spec.timers} timers {pace.described(spec.clock)}", *consent.terms(spec)]
         head += [f"Site {spec.site}"] if spec.site else []
         print("\n".join(head), *cases, sep="\n\n")
         return

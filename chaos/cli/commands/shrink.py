@@ -8,6 +8,7 @@ import typer
 from chaos.cli import options, signals
 from chaos.model.errors import InputError, nearest
 from chaos.model.results import ExitStatus
+from chaos.pool import pace
 
 EXPERIMENT_FILE = "shrunk.py"
 REPORT_FILE = "shrunk.md"
@@ -67,7 +68,8 @@ def shrink(
             raise typer.Exit(ExitStatus.LEFT_BEHIND if trials.left_behind else ExitStatus.INCONCLUSIVE)
         console.print("Running it on a real clock.")
         tries = [shrunk.case, *[shrunk.as_timed] * (_REAL_CLOCK_TRIES - 1)]
-        confirmed = (one for one in tries if spec.clock == 1 or kept in errors_of(trials([one], clock=1)[0]))
+        was_real = pace.is_real(spec.clock)
+        confirmed = (one for one in tries if was_real or kept in errors_of(trials([one], clock=1)[0]))
         real = next(confirmed, None)
     smallest, summary = real or shrunk.case, errors_of(recorded.result)[kept].summary
     text = experiment_file(smallest, f"Shrunk from {recorded.result.id}, which showed: {summary}")
@@ -76,7 +78,8 @@ def shrink(
     standing = (
         "It recurred on a real clock."
         if real
-        else f"It recurred at {spec.clock}x but not on a real clock, so don't count it as HTCondor's yet."
+        else f"It recurred {pace.described(spec.clock)} but not on a real clock, "
+        "so don't count it as HTCondor's yet."
     )
     report = bug_report(smallest, kept, *trials.latest_failure(smallest, kept), standing)
     (folder / REPORT_FILE).write_text(report, encoding="utf-8")

@@ -6,16 +6,15 @@ import os
 import pwd
 import shutil
 import stat
-import time
 import zlib
 from typing import Any, Dict, List, Optional, Tuple
 
-from chaos.hosts.remote.serve import operation, real_seconds
+from chaos.hosts.remote.serve import operation
 
 _BACKING = "/etc/htcondor-chaos/share/backing"
 
 
-def _direct(path: str) -> str:
+def direct(path: str) -> str:
     """Round a mount that faults may hang, where even a lookup can wait behind someone else's call."""
     if not os.path.exists(_BACKING):
         return path
@@ -27,7 +26,7 @@ def _direct(path: str) -> str:
 def _span(path: str, offset: int, limit: int) -> Optional[bytes]:
     try:
         # Users can write to some of these folders, and the agent is root.
-        with open(os.open(_direct(path), os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+        with open(os.open(direct(path), os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
             file.seek(offset)
             return file.read(limit)
     except FileNotFoundError:
@@ -52,20 +51,6 @@ def read_many(spans: List[Tuple[str, int, int]]) -> List[Optional[str]]:
     return [None if data is None else base64.b64encode(zlib.compress(data, 1)).decode() for data in blocks]
 
 
-@operation
-def await_growth(sizes: Dict[str, int], seconds: float, step: float) -> List[str]:
-    """The files that are longer than `sizes` says, as soon as there is one. `step` is in the node's time."""
-    deadline = real_seconds() + seconds
-    places = {path: _direct(path) for path in sizes}
-    while True:
-        grown = [
-            path for path, at in places.items() if os.path.exists(at) and os.path.getsize(at) > sizes[path]
-        ]
-        if grown or real_seconds() > deadline:
-            return grown
-        time.sleep(step)
-
-
 def _paths(folder: str, prefix: str) -> List[str]:
     if prefix:
         names = os.listdir(folder) if os.path.isdir(folder) else []
@@ -76,7 +61,7 @@ def _paths(folder: str, prefix: str) -> List[str]:
 
 @operation
 def list_files(folder: str, prefix: str = "") -> List[Dict[str, Any]]:
-    rows, folder = [], _direct(folder)
+    rows, folder = [], direct(folder)
     for path in _paths(folder, prefix):
         try:
             status = os.lstat(path)

@@ -8,6 +8,7 @@ from functools import cached_property
 from chaos.hosts.linux import LinuxHost
 from chaos.model.errors import InputError
 from chaos.model.topology import Role
+from chaos.pool import pace
 from chaos.pool.live import Node
 from chaos.pool.provider import KeptPool, Line, Progress, Provider
 from chaos.pool.release import Release
@@ -19,6 +20,7 @@ from chaos.providers.docker.checkup import check_engine
 from chaos.providers.docker.image import Image, node_image
 from chaos.providers.docker.layout import HOME, access_point_of, place_of, role_of, roles_of
 from chaos.providers.docker.pool import DockerPool
+from chaos.providers.docker.sight import obstacle
 from chaos.providers.docker.surveying import survey_site
 from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
@@ -32,7 +34,11 @@ _FAILOVER_LEASE = 120
 def side_by_side(spec: PoolSpec) -> int:
     """A pool's load grows with its nodes and its rate. See docs/background/performance.md."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    load = len(roles_of(spec, PoolChange())) / 4 * max(0.3, spec.clock / 15)
+    load = (
+        len(roles_of(spec, PoolChange()))
+        / 4
+        * (0.67 if pace.is_required(spec.clock) else max(0.3, spec.clock / 15))
+    )
     return max(1, min(16, int(cores / load)))
 
 
@@ -75,7 +81,8 @@ class DockerProvider(Provider):
         for role in Role:
             NodeSettings(self._spec, PoolChange(), role)  # a bad file of the user's stops us here
         self.wake()
-        return node_image(self._spec.docker, self._spec.clock, self._progress)
+        clock = self._spec.clock  # whichever clock isn't real needs an image that loads our libraries
+        return node_image(self._spec.docker, 1 if pace.is_real(clock) else max(2, clock), self._progress)
 
     @cached_property
     def survey(self) -> Survey | None:
@@ -83,6 +90,10 @@ class DockerProvider(Provider):
 
     def prepare(self) -> None:
         _ = self.image, self.survey
+
+    def why_no_jumps(self) -> str | None:
+        self.wake()
+        return obstacle()
 
     def terms(self) -> list[str]:
         return []

@@ -13,6 +13,7 @@ from chaos.model.errors import InputError, nearest
 from chaos.model.evidence import CASE_FILE, Evidence
 from chaos.model.findings import Verdict
 from chaos.model.results import RESULT_FILE, CaseResult, RunResult
+from chaos.pool import pace
 from chaos.providers import provider_of
 from chaos.providers.spec import PoolSpec, load_pool, with_folders
 from chaos.scenario import changes, expectations, experiment, nodes, promises, trigger, when
@@ -76,7 +77,11 @@ class Recorded:
             return other if brings_own else with_folders(other, site, config_dir)
         source = self.run.pool_source or record.pool
         return load_pool(
-            source, clock=clock or int(record.clock), timers=record.timers, site=site, config_dir=config_dir
+            source,
+            clock=clock or (pace.Jump(1) if record.jumping else int(record.clock)),
+            timers=record.timers,
+            site=site,
+            config_dir=config_dir,
         )
 
 

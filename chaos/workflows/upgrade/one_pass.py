@@ -201,17 +201,18 @@ class Roll:
         """For as long as the pool's timers allow and the site's jobs need, unless a daemon crash-loops."""
         clock = self._pool.clock
         allowed = max(_LEAST_WALL_SECONDS, clock.wall(self._pool.timers.patience))
-        deadline = time.monotonic() + allowed
-        latest = deadline + clock.wall(self._cargo.own_patience)  # a dead schedd's jobs seem to run for ever
-        while time.monotonic() < min(deadline, latest):
+        deadline = clock.deadline(allowed)
+        latest = deadline + self._cargo.own_patience  # a dead schedd's jobs seem to run for ever
+        while clock.now() < min(deadline, latest):
             if self._cargo.own_running():
-                deadline = time.monotonic() + allowed
-            look = time.monotonic() + _LOOK_WALL_SECONDS
+                deadline = clock.deadline(allowed)
+            look = clock.deadline(clock.stride(_LOOK_WALL_SECONDS, self._observer.progress))
             with contextlib.suppress(PoolError):  # its daemons are still starting
                 if condition():
                     return True
             self._look_for_crash_loops(after)
-            while time.monotonic() < look:
+            while clock.now() < look:
+                self._observer.wake_at(look)
                 self._observer.await_news()
         return False
 

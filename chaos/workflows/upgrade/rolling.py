@@ -13,6 +13,7 @@ from chaos.model import stored
 from chaos.model.case import Role
 from chaos.model.errors import InputError, Unsupported, nearest
 from chaos.model.results import RESULT_FILE, RunResult
+from chaos.pool import pace
 from chaos.pool.release import Release
 from chaos.pool.tables import BaseSpec
 from chaos.providers import provider_of
@@ -81,7 +82,9 @@ class RollingRun(Run):
         self, old: PoolSpec, new: PoolSpec, procedure: Procedure, options: RunOptions, listener: Listener
     ) -> None:
         # The nodes of one pool share one clock.
-        old, new = (spec.model_copy(update={"clock": min(old.clock, new.clock)}) for spec in (old, new))
+        old, new = (
+            spec.model_copy(update={"clock": pace.shared(old.clock, new.clock)}) for spec in (old, new)
+        )
         super().__init__(old, options, listener)
         self._old, self._new = (_release(spec, listener) for spec in (old, new))
         self._procedure = procedure

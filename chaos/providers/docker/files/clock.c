@@ -102,21 +102,6 @@ int clock_gettime(clockid_t clock, span *now) {
     return status;
 }
 
-time_t time(time_t *out) {
-    span now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return out ? (*out = now.tv_sec) : now.tv_sec;
-}
-
-int gettimeofday(struct timeval *restrict out, void *restrict zone) {
-    span now;
-    struct timeval *volatile wanted = out; /* declared non-null, yet callers may pass NULL */
-    if (zone) *(struct timezone *)zone = (struct timezone){0, 0};
-    clock_gettime(CLOCK_REALTIME, &now);
-    if (wanted) *wanted = (struct timeval){now.tv_sec, now.tv_nsec / 1000};
-    return 0;
-}
-
 int clock_nanosleep(clockid_t clock, int flags, const span *wanted, span *left) {
     if (!epoch_of(clock) || !wanted) return REAL(clock_nanosleep)(clock, flags, wanted, left);
     span real = flags & TIMER_ABSTIME ? real_deadline(clock, *wanted) : shorter(*wanted);
@@ -125,20 +110,7 @@ int clock_nanosleep(clockid_t clock, int flags, const span *wanted, span *left) 
     return error;
 }
 
-int nanosleep(const span *wanted, span *left) {
-    int error = clock_nanosleep(CLOCK_MONOTONIC, 0, wanted, left);
-    return error ? (errno = error, -1) : 0;
-}
-
-unsigned sleep(unsigned seconds) {
-    span left = {seconds, 0};
-    return nanosleep(&left, &left) ? left.tv_sec : 0;
-}
-
-int usleep(useconds_t microseconds) {
-    span wanted = carried(0, microseconds * 1000LL);
-    return nanosleep(&wanted, NULL);
-}
+#include "derived.h"
 
 int select(int count, fd_set *reads, fd_set *writes, fd_set *errors, struct timeval *timeout) {
     if (!timeout || timeout->tv_sec < 0 || timeout->tv_usec < 0)

@@ -1,0 +1,150 @@
+"""Whether every thread in some cgroups waits for nothing but the pool's clock, or another thread.
+
+Whatever isn't known to be such a wait counts as work: a disk, a FUSE request, the kernel's timeouts.
+"""
+
+import contextlib
+import os
+import re
+
+from chaos.hosts.remote.freezer import is_frozen
+
+_MARK = b"0x6a756d70"
+"""MARK in jump_page.h."""
+# By machine: ppoll, read, the calls that have no timeout, and the position of the timeout in those that may.
+_CALLS = {
+    "x86_64": (271, 0, {34, 61, 130, 247}, {7: 3, 23: 5, 128: 3, 202: 4, 232: 4, 270: 5, 271: 3, 281: 4}),
+    "aarch64": (73, 63, {95, 133, 260}, {22: 4, 72: 5, 73: 3, 98: 4, 137: 3}),
+}
+MACHINES = tuple(_CALLS)
+_IN_MILLISECONDS = {7, 22, 232, 281}
+_IDLE_CHANNELS = re.compile(
+    rb"pipe_(read|write|wait)|fuse_dev|unix_stream|wait_for_more_packets|csk_accept|tun_|lock_inode_wait|setlk"
+    rb"|wait_for_partner|fifo_open|eventfd_read|signalfd"
+)
+_IDLE_FILES = ("anon_inode:inotify", "/dev/pts/")
+_GONE = (FileNotFoundError, ProcessLookupError)
+
+
+def _read(path: str) -> bytes:
+    file = os.open(path, os.O_RDONLY)
+    try:
+        return b"".join(iter(lambda: os.read(file, 1 << 16), b""))
+    finally:
+        os.close(file)
+
+
+class _Cgroup:
+    """A container's, with those inside it. It is gone while the container is off."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder, self._file = folder, -1
+        legacy = "cpuacct" in folder
+        self._counter, self._members = (
+            ("cpuacct.usage", "tasks") if legacy else ("cpu.stat", "cgroup.threads")
+        )
+        self._listed: tuple[bytes, list[bytes]] = b"", []
+
+    def usage(self) -> bytes:
+        """It changes whenever one of its threads has run."""
+        for _ in range(2):
+            with contextlib.suppress(OSError):
+                return os.pread(self._file, 48, 0).partition(b"\n")[0]
+            self.close()
+            with contextlib.suppress(OSError):
+                self._file = os.open(f"{self._folder}/{self._counter}", os.O_RDONLY)
+        return b""
+
+    def threads(self, usage: bytes) -> list[bytes]:
+        if usage != self._listed[0]:
+            self._listed = usage, self._list(self._folder)
+        return self._listed[1]
+
+    def _list(self, folder: str) -> list[bytes]:
+        try:
+            found = _read(f"{folder}/{self._members}").split()
+            inner = (
+                [one.path for one in os.scandir(folder) if one.is_dir()]
+                if os.stat(folder).st_nlink > 2
+                else []
+            )
+        except OSError:  # it has just been removed, by a thread whose work the counter shows
+            return []
+        return found + [thread for path in inner for thread in self._list(path)]
+
+    def close(self) -> None:
+        if self._file >= 0:
+            os.close(self._file)
+            self._file = -1
+
+
+class Threads:
+    def __init__(self) -> None:
+        ppoll, self._read_call, self._untimed, self._timeouts = _CALLS[os.uname().machine]
+        self._ppoll = b"%d" % ppoll
+        self._cgroups: list[_Cgroup] = []
+        self._files: dict[bytes, int] = {}
+        self._usages: list[bytes] = []
+        self._busy = b""
+
+    def watch(self, folders: list[str]) -> None:
+        for cgroup in self._cgroups:
+            cgroup.close()
+        self._cgroups = [_Cgroup(folder) for folder in folders]
+
+    def all_wait(self) -> bool:
+        """A scan is no snapshot, so it counts only if `stood_still` afterwards."""
+        if self._busy and not self._waits(self._busy):
+            return False
+        self._usages = [cgroup.usage() for cgroup in self._cgroups]
+        threads = [
+            thread
+            for cgroup, usage in zip(self._cgroups, self._usages, strict=True)
+            for thread in cgroup.threads(usage)
+        ]
+        if len(self._files) > len(threads) + 32:
+            for thread in self._files.keys() - threads:
+                os.close(self._files.pop(thread))
+        self._busy = next((thread for thread in threads if not self._waits(thread)), b"")
+        return not self._busy
+
+    def stood_still(self) -> bool:
+        return self._usages == [cgroup.usage() for cgroup in self._cgroups]
+
+    def busy_program(self) -> str:
+        """What kept the last scan from finding the pool at rest."""
+        with contextlib.suppress(OSError):
+            return _read(f"/proc/{int(self._busy or 0)}/comm").decode(errors="replace").strip()
+        return ""
+
+    def _waits(self, thread: bytes) -> bool:
+        try:
+            if thread not in self._files:
+                self._files[thread] = os.open(b"/proc/%b/syscall" % thread, os.O_RDONLY)
+            call = os.pread(self._files[thread], 256, 0).split()
+            if len(call) > 6 and call[6] == _MARK and call[0] == self._ppoll:
+                return True
+            return call[0] != b"running" and self._waits_unmarked(f"/proc/{int(thread)}", call)
+        except _GONE:
+            # Its number may belong to a new thread by now, which the next scan opens.
+            if (file := self._files.pop(thread, None)) is not None:
+                os.close(file)
+            return file is None
+        except OSError:
+            return False
+
+    def _waits_unmarked(self, folder: str, call: list[bytes]) -> bool:
+        number = int(call[0])
+        if number in self._untimed:
+            return True
+        if number in self._timeouts:
+            timeout = int(call[self._timeouts[number]], 16)
+            if timeout & 0x80000000 if number in _IN_MILLISECONDS else not timeout:
+                return True
+        elif _IDLE_CHANNELS.search(_read(f"{folder}/wchan")) or (
+            number == self._read_call
+            and os.readlink(f"{folder}/fd/{int(call[1], 16)}").startswith(_IDLE_FILES)
+        ):
+            return True
+        state = _read(f"{folder}/stat").rpartition(b")")[2].split()[0]
+        return state in b"TZ" or is_frozen(_read(f"{folder}/cgroup").decode())
