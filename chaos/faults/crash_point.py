@@ -258,7 +258,9 @@ class CrashAt(ArmedFault):
         if not (fired := PointTable(target.pool, target.node).fired(self._slot(target))):
             return None
         point, jobs = fired.point, self._jobs(target, fired)
-        target.keep(_Hit(fired.pids, self.after and point.call == "fork", point.subject, point.stack, jobs or [None]))
+        target.keep(
+            _Hit(fired.pids, self.after and point.call == "fork", point.subject, point.stack, jobs or [None])
+        )
         by_name = Wanted.parse(self.point).build is not None and not self.point.strip().startswith(point.id)
         matched = ", which was matched by name on this other build" if by_name else ""
         jobs = [] if self.action == "power_cut" else jobs

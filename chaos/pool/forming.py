@@ -120,7 +120,7 @@ def _await_managers(pool: Pool, managers: list[Node]) -> None:
     for node in managers:
         if not pool.clock.within(FORMING_SECONDS, partial(lambda one: _lists(one) >= home, node), step=0.25):
             raise blame(node, "COLLECTOR", "doesn't list every execute node", peers=managers)
-        if not _await(partial(node.daemons, "replication"), [node], FORMING_SECONDS):
+        if not _await(partial(node.daemons, "replication"), [node], FORMING_SECONDS, pool.clock):
             raise blame(node, "REPLICATION", "didn't start")
 
 

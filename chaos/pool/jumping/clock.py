@@ -188,7 +188,9 @@ class JumpingClock(PoolClock):
             ):
                 if self._ended:
                     raise PoolError("The pool's timekeeper has died, so its clock can't be trusted.")
-                if (held := self._not_before() - time.monotonic()) > 0:
+                if self._granted:  # by another of the threads that bring the pool up
+                    self._changed.wait(left)
+                elif (held := self._not_before() - time.monotonic()) > 0:
                     self._changed.wait(min(held, left))
                 else:
                     resting = (one.deadline for one in self._lookers.values() if not one.awake_since)
