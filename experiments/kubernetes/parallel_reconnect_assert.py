@@ -10,7 +10,7 @@ job = [workloads.Parallel(ranks=1, procs=2)]
 # A schedd that is told to stop ends its parallel jobs: see known_bugs/parallel_fast_restart.
 delete = [faults.DeletePod(nodes.access_point(), grace=2, overrun=True, when=when.jobs_settled())]
 pool = PoolChange(
-    {"all": "SEC_ENABLE_MATCH_PASSWORD_AUTHENTICATION = false"}, lease=600, persistent_spool=True
+    {"all": "SEC_ENABLE_MATCH_PASSWORD_AUTHENTICATION = false"}, lease=300, persistent_spool=True
 )
 
 experiment = Experiment(
