@@ -326,6 +326,7 @@ class Run:
             pool = self._provider.pool(tag, planned.case.change, keep=options.keep)
         except Unsupported as reason:
             return CaseResult(planned.id, Verdict.SKIPPED, reason=str(reason))
+        pool.interrupt = options.interrupt
         record = CaseRecord(
             planned.id,
             tag,

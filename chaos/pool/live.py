@@ -1,5 +1,6 @@
 """A pool that is up, whoever provides it."""
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -174,6 +175,8 @@ class Pool(ABC):
         """What the site wants in every job, and so in the harness's own."""
         self.problems: list[str] = []
         """What happened behind the case's back, and rules out a pass."""
+        self.interrupt = threading.Event()
+        """Set once the run is to end, for a provider that may wait long."""
         self.worker_lag: Mapping[str, float] = {}
         self.disturbance = ""
         """What its provider's own machinery did to it. Such a case tells nothing, and is run again."""

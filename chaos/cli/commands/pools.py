@@ -62,7 +62,8 @@ def down(pool: _Kept = None) -> None:
 
 def heal(
     pool: Annotated[
-        str | None, typer.Option("--pool", metavar="FILE", help="Only the existing hosts of this pool file.")
+        str | None,
+        typer.Option("--pool", metavar="FILE", help="Only the hosts or the namespace of this file."),
     ] = None,
     run: Annotated[
         str | None, typer.Option("--run", metavar="TAG", help="With --pool: a dead run from another machine.")
@@ -73,7 +74,7 @@ def heal(
     from chaos.workflows import upkeep
 
     if run and not pool:
-        raise InputError("--run needs --pool, to say which hosts to look on.")
+        raise InputError("--run needs --pool, to say where to look.")
     _exit_if_left(upkeep.heal_hosts(load_pool(pool), run, print) if pool else upkeep.heal(print))
     print("Nothing is left to heal.")
 

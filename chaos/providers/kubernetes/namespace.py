@@ -32,13 +32,15 @@ class Found:
 
 
 class Namespace:
-    def __init__(self, api: Api, patience: float) -> None:
-        """`patience` is how long to wait for an API server that is away, and for room."""
-        self.api, self.patience = api, patience
+    def __init__(self, api: Api, patience: float, stopped: Callable[[], bool] = lambda: False) -> None:
+        """`patience` is how long to wait for an API server that is away, and for room, unless `stopped`."""
+        self.api, self.patience, self.stopped = api, patience, stopped
         self._renewing: dict[str, threading.Event] = {}
 
     def patiently(self, call: Callable[[], T]) -> T:
-        away = retry_if_exception(lambda error: isinstance(error, ApiError) and error.passing)
+        away = retry_if_exception(
+            lambda error: isinstance(error, ApiError) and error.passing and not self.stopped()
+        )
         limit = stop_after_delay(self.patience)
         return Retrying(retry=away, stop=limit, wait=wait_random(0.5, 2), reraise=True)(call)
 
@@ -50,6 +52,8 @@ class Namespace:
             try:
                 return self.api.create(kind, body)
             except ApiError as error:
+                if "exceeded quota" in str(error) and kind != "pods":  # which need room for all at once
+                    raise ApiError(429, str(error)) from None
                 if error.status != 409:
                     raise
                 # An earlier attempt got through, and its answer was lost.

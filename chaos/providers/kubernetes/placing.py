@@ -70,6 +70,12 @@ def trouble(made: Json, pods: Sequence[Json]) -> str:
     return said and f"the pod of {node_of(made)}{f' on {worker}' if worker else ''} {said}".rstrip(". ")
 
 
+def _wait(space: Namespace, seconds: float) -> None:
+    if space.stopped():
+        raise PoolError("the run was interrupted before the pool's pods had started")
+    time.sleep(seconds)
+
+
 def _start(space: Namespace, plan: Blueprint, bodies: Sequence[Json], *, queued: bool) -> list[Json]:
     """Unless it has `queued`, it gives up as soon as there is no room."""
     try:
@@ -90,7 +96,7 @@ def _start(space: Namespace, plan: Blueprint, bodies: Sequence[Json], *, queued:
         if waited > space.patience:
             late = ", ".join(node_of(pod) for pod in pods if not is_ready(pod))
             raise PoolError(f"the pods of {late} didn't start within {space.patience:g} s")
-        time.sleep(min(2, 0.3 + waited / 10))
+        _wait(space, min(2, 0.3 + waited / 10))
 
 
 def place(space: Namespace, plan: Blueprint, bodies: Sequence[Json], *, whole: bool = True) -> list[Json]:
@@ -123,4 +129,4 @@ def place(space: Namespace, plan: Blueprint, bodies: Sequence[Json], *, whole: b
                     raise NoRoom(f"the cluster had no room for {space.patience:g} s: {error}") from None
             if whole:
                 space.clear("pods", plan.tag)
-            time.sleep(random.uniform(1, 3))  # another harness may be after the same room
+            _wait(space, random.uniform(1, 3))  # another harness may be after the same room

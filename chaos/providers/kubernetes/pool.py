@@ -27,7 +27,7 @@ from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 from chaos.site.survey import Survey
 from chaos.transports.kubernetes import PodTransport
-from chaos.transports.kubernetes_api import ApiError, Json
+from chaos.transports.kubernetes_api import Api, ApiError, Json
 
 _LAG_SAMPLES = "/run/htcondor-chaos/lag"
 _HOSTS, _SEAL = f"{OWN_FOLDER}/hosts", f"{OWN_FOLDER}/seal.nft"
@@ -48,11 +48,12 @@ class KubernetesPool(DockerPool):
         *,
         keep: bool,
         survey: Survey | None,
-        space: Namespace,
+        api: Api,
         conditions: Conditions,
     ) -> None:
         assert spec.kubernetes
-        self.space, self.conditions = space, conditions
+        self.conditions = conditions
+        self.space = Namespace(api, spec.kubernetes.patience, self._is_interrupted)
         self._pods: dict[str, Pod] = {}
         self._gone: set[str] = set()
         """The addresses of the pods that faults have removed."""
@@ -75,6 +76,9 @@ class KubernetesPool(DockerPool):
 
     def _transport(self, node: str) -> PodTransport:
         return self._power(node).transport()
+
+    def _is_interrupted(self) -> bool:
+        return self.interrupt.is_set()
 
     def disturb(self, what: str) -> None:
         self.disturbance = self.disturbance or what

@@ -54,10 +54,6 @@ class KubernetesProvider(Provider):
         return Api(self._table.kubeconfig, self._table.context, self._table.namespace)
 
     @cached_property
-    def _space(self) -> Namespace:
-        return Namespace(self._api, self._table.patience)
-
-    @cached_property
     def _conditions(self) -> trial.Conditions:
         try:
             trial.require_rights(self._api)
@@ -65,7 +61,7 @@ class KubernetesProvider(Provider):
             raise InputError(trial.unreached(self._api, error)) from None
         self._docker.prepare()
         image = registry.publish(self._table, self._docker.image.name, self._progress)
-        conditions = trial.examine(self._space, self._table, image)
+        conditions = trial.examine(Namespace(self._api, self._table.patience), self._table, image)
         closed, said = checkup.closure(conditions)
         if self._spec.site and not closed:
             raise InputError(f"A site's pool could reach that site's own machines, since {said}.")
@@ -100,7 +96,7 @@ class KubernetesProvider(Provider):
             change,
             keep=keep,
             survey=docker.survey,
-            space=self._space,
+            api=self._api,
             conditions=conditions,
         )
 

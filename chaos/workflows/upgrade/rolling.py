@@ -72,7 +72,9 @@ def _case(spec: BaseSpec, *, parallel: bool) -> Case:
 def _release(spec: PoolSpec, listener: Listener) -> Release:
     if release := provider_of(spec, listener.progress).release():
         return release
-    raise InputError(f"Pool {spec.name} has existing machines, which can't be replaced. Pass --no-rolling.")
+    raise InputError(
+        f"Pool {spec.name} has existing machines or pods, which can't be replaced. Pass --no-rolling."
+    )
 
 
 class RollingRun(Run):
