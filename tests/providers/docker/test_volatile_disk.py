@@ -1,4 +1,4 @@
-"""A disk on a real loop device loses the same writes, whether or not the machine underneath has flushed it."""
+"""A disk on a real loop device loses the same writes, whether or not the machine has flushed it."""
 
 import fcntl
 import os
