@@ -87,11 +87,23 @@ def _for_the_site(pool: Pool, workload: Workload) -> Workload:
     return workload.with_commands(pool.submit_commands) if isinstance(workload, GatedWorkload) else workload
 
 
+def _require_owners_account(pool: Pool, workload: Workload) -> None:
+    """No other could write to the jobs' folder. An existing pool has its own ways."""
+    change = workload.change()
+    wanted = change.shared_file_system or "shared_file_system" in change.wishes
+    if wanted and not pool.shared and not any(node.owner for node in pool.job_nodes):
+        raise Unsupported(
+            f"{workload} needs to run as its owner on a shared file system, and no execute node lets it. "
+            "Give all nodes one UID_DOMAIN, and leave STARTER_ALLOW_RUNAS_OWNER on"
+        )
+
+
 def submit(
     pool: Pool, workload: Workload, name: str, via: AccessPoint | None = None, queued: Clusters = ()
 ) -> Submitted:
     """`queued` is what the schedd took of a submission that was cut off, which then is only described."""
     access_point, folder = via or access_point_for(pool, workload), f"{pool.work_folder}/{name}"
+    _require_owners_account(pool, workload)
     bundle = _for_the_site(pool, workload).bundle(_site(pool, workload, folder, access_point))
     if not queued:
         _copy(access_point.host, bundle, folder)

@@ -12,6 +12,7 @@ from chaos.hosts.base import Undo
 from chaos.model.case import Role
 from chaos.model.errors import InputError, Unsupported
 from chaos.model.excuses import Effect, Excuse
+from chaos.model.snapshot import job_id
 from chaos.model.traits import Trait
 from chaos.pool.live import Node
 from chaos.pool.share import RULES, Hit, Rule
@@ -30,6 +31,11 @@ _NAMED = 3
 @dataclass(frozen=True)
 class _Met:
     hits: Sequence[Hit] = ()
+
+
+@dataclass(frozen=True)
+class _Dagmans:
+    dagmans: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -89,8 +95,10 @@ class _FileFault(Fault):
     def _rule(self, target: Target) -> Rule:
         return Rule(target.node.host, target.name)
 
-    def aim(self, target: Target) -> bool:
-        return target.node.name in self._clients(target)
+    def aim(self, target: Target) -> _Dagmans | None:
+        if target.node.name not in self._clients(target):
+            return None
+        return target.keep(_Dagmans([job_id(ad) for ad in target.situation().dagmans]))
 
     def undo(self, target: Target) -> Iterable[Undo]:
         return [Undo(target.node.name, self._rule(target).lifting())]
@@ -142,17 +150,20 @@ class FileError(_FileFault):
         super().__post_init__()
 
     def _costs(self, target: Target, hit: Hit) -> Iterator[Excuse]:
-        is_log = any(log.endswith(hit.path) for log in target.event_logs)
         if hit.program == "job":
             yield target.excuse(Effect.JOB_FAILURE)
         elif hit.program in ("schedd", "shadow", "starter"):
             yield from (target.excuse(effect, times=None) for effect in (Effect.HOLD, Effect.RERUN))
-        if is_log and hit.program in ("schedd", "shadow") and hit.operation != "read":
-            yield target.excuse(Effect.LOST_EVENT, times=None)
+        elif hit.program == "dagman":  # it may give up in good order, but not crash or hang
+            yield from (target.excuse(Effect.JOB_FAILURE, job=job) for job in target.aimed(_Dagmans).dagmans)
+            if hit.path.endswith(".dagman.out"):
+                yield from target.messages("log_write_failed", daemon="dagman")
+                yield target.excuse(Effect.RESTART, daemon="dagman", times=None)
+        if hit.program in ("schedd", "shadow", "dagman") and hit.operation != "read":
             yield from target.messages("event_not_written", daemon=hit.program)
-        if hit.program == "dagman" and hit.path.endswith(".dagman.out"):
-            yield from target.messages("log_write_failed", daemon="dagman")
-            yield target.excuse(Effect.RESTART, daemon="dagman", times=None)
+            if hit.path.endswith(".log") or any(log.endswith(hit.path) for log in target.event_logs):
+                # A shadow is meant to go on trying to write a job's end, since others wait for it.
+                yield target.excuse(Effect.LOST_EVENT, times=None, spares_end=True)
 
     def by_hand(self) -> Sequence[str]:
         return [f"# have {self.operation} of {self.files} fail with {self.error}", "# mend the file server"]

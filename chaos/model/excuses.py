@@ -50,6 +50,8 @@ class Excuse:
     end: float | None = None
     times: int | None = 1
     """How often each job or daemon may use it. None, for a fault that goes on doing harm, is no limit."""
+    spares_end: bool = False
+    """Of the events that may be lost, a job's last isn't one."""
 
     def spans(self, time: float | None) -> bool:
         """Whether the window holds `time`. An unknown time is inside only an unbounded window."""

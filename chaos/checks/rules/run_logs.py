@@ -223,17 +223,21 @@ class RunLogs:
         """Whether a fault could lose an event of `job`, or of any, that was due between these times."""
         return self.may_lose_events_between(job, self.time(start), self.time(end))
 
-    def may_lose_events_between(self, job: str | None, first: float | None, last: float | None) -> bool:
+    def may_lose_events_between(
+        self, job: str | None, first: float | None, last: float | None, *, end: bool = False
+    ) -> bool:
         """A job can't have lost an event before it was submitted, or after it had left the queue."""
         ad = self.history.get(job or "", {})
         first = ad.get("QDate", -math.inf) if first is None else first
         last = ad.get("EnteredCurrentStatus", math.inf) + _LEAVING if last is None else last
         schedds = [self.schedd_of(job)] if job else self.schedds or [self.access_point.name]
         subjects = (Subject(first, last, job=job, access_point=schedd) for schedd in schedds)
-        return any(self.tickets.find(Effect.LOST_EVENT, subject) for subject in subjects)
+        tickets = [one for one in self.tickets.of(Effect.LOST_EVENT) if not (end and one.excuse.spares_end)]
+        return any(ticket.fits(subject) for subject in subjects for ticket in tickets)
 
     def may_lose_end(self, witness: Witness, last_seen: Stamp | None) -> bool:
-        return self.may_lose_events(witness.job, witness.stamp or last_seen, witness.stamp)
+        first, last = self.time(witness.stamp or last_seen), self.time(witness.stamp)
+        return self.may_lose_events_between(witness.job, first, last, end=True)
 
     @cached_property
     def _witnesses(self) -> Witnesses:

@@ -5,6 +5,7 @@ import fcntl
 import os
 import stat
 import struct
+import threading
 import zlib
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
@@ -68,18 +69,21 @@ class VolatileDisk:
         self._folder, self._system = folder, LoopFileSystem(folder)
         self.parts = {inside: self._system.root / name for inside, name in parts.items()}
         self._decoy = self._system.root / "never-synced"
+        self._busy = threading.Lock()
         self._old: dict[str, _File] = {}
         self._left: dict[float, dict[str, _File]] = {}
 
     @contextlib.contextmanager
-    def _reporting(self) -> Iterator[None]:
+    def _working(self) -> Iterator[None]:
+        """One thing at a time, since a crash point may cut the power during a submission."""
         try:
-            yield
+            with self._busy:
+                yield
         except OSError as error:
             raise PoolError(f"the disk of {self._folder.name}: {error}") from None
 
     def make(self) -> None:
-        with self._reporting():
+        with self._working():
             self._folder.mkdir()
             self.notes.touch()
             self.notes.chmod(0o666)
@@ -99,7 +103,7 @@ class VolatileDisk:
         }
 
     def flush(self) -> None:
-        with self._reporting():
+        with self._working():
             os.truncate(self.notes, 0)
             self._decoy.write_bytes(b"")
             self._old = self._files()
@@ -131,7 +135,7 @@ class VolatileDisk:
                 os.truncate(file.place, safe)
 
     def lose_unsynced(self, time: float, spared: Collection[str] = ()) -> Cut:
-        with self._reporting():
+        with self._working():
             new = {path: file for path, file in self._files().items() if file != self._old.get(path)}
             sums, synced = {path: _checksum(file.place) for path, file in new.items()}, self._synced()
             contents, room = {}, _MOST_KEPT
@@ -163,6 +167,6 @@ class VolatileDisk:
 
     def untouched(self, cut: Cut, loss: Loss) -> bool:
         inside = max((inside for inside in self.parts if loss.path.startswith(f"{inside}/")), key=len)
-        with self._reporting():
+        with self._working():
             now = _look_at(self.parts[inside] / loss.path.removeprefix(f"{inside}/"))
         return now == self._left[cut.time].get(loss.path)
