@@ -283,6 +283,12 @@ DIGEST_LEFT = _warning("scratch/digest_left", "The submit digest of a cluster is
 
 DAEMON_DOWN = _error("daemons/daemon_down", "A daemon that ran before the faults isn't running.",
                      "MasterLog says whether it was started, and its own log why it ended.")
+STEADY_GROWTH = _error("daemons/steady_growth", "A daemon's memory, open files or children, or a SPOOL, grew steadily.",
+                       "The report plots it. A longer soak shows whether it levels off.", timing=False)
+SLIGHT_GROWTH = _warning("daemons/slight_growth", "Something grew steadily, but too little to be called a leak.",
+                         "A longer soak shows whether it levels off.")
+GROWTH_UNKNOWN = _doubt("daemons/growth_unknown", "A soak has too few readings of a daemon to tell whether it grows.",
+                        "Make the soak longer, and let no step restart that daemon often.")
 DAEMON_DUPLICATED = _error("daemons/daemon_duplicated", "A daemon runs twice, or without its master.",
                            "End the one that has no master. Two daemons share one log and one address.")
 TWO_ACTIVE = _error("daemons/two_active", "Two negotiators, or two schedds on one spool, ran for longer than a handover takes.",

@@ -12,6 +12,7 @@ from chaos.engine.discovery import ExperimentFile, load_experiment, locate
 from chaos.faults.base import Fault
 from chaos.model.errors import InputError, nearest
 from chaos.scenario.experiment import Case
+from chaos.scenario.recurring import unrolled
 from chaos.workloads.base import Workload
 from chaos.workloads.own import DagFile, SubmitFile, own_workloads
 from chaos.workloads.parameters import Parameter, require_use
@@ -124,7 +125,11 @@ def _tuned(planned: PlannedCase, settings: Sequence[Parameter]) -> PlannedCase:
     workloads = list(planned.workloads)
     for setting in settings:
         workloads = [setting.apply(workload) for workload in workloads]
-    return replace(planned, case=replace(planned.case, workloads=workloads))
+    try:
+        steps = unrolled(planned.steps, max(getattr(workload, "span", 0) for workload in workloads))
+    except InputError as error:
+        raise InputError(f"{planned.id}: {error}") from None
+    return replace(planned, case=replace(planned.case, workloads=workloads, steps=steps))
 
 
 def share(cases: list[PlannedCase], shard: str | None) -> list[PlannedCase]:

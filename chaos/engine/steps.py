@@ -97,7 +97,7 @@ class Steps:
         """Until every scheduled fault is armed, or injected and undone, or `done` says so."""
         wait = self._next_wait()
         while (self._pending or self._active or self.armed.sprung()) and not (done and done()):
-            self._work.alert(self._observer.progress, skip=self._away())
+            self._work.tend(skip=self._away())
             self.attend()
             if self._pending and self._may_inject() and self._try_next(wait):
                 wait = self._next_wait()

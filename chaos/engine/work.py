@@ -10,6 +10,7 @@ from chaos.condor.access_point import AgainstTheRules
 from chaos.engine.cut_off import ExposedSubmission
 from chaos.engine.observer import Observer
 from chaos.engine.recorder import Recorder
+from chaos.engine.soaking import Soaking
 from chaos.engine.submitting import Submitted, access_point_for, nodes_for, submit
 from chaos.model.case import Ending, Role
 from chaos.model.errors import PoolError, Unsupported
@@ -43,6 +44,7 @@ class Work:
         self._gate_opened: float | None = None
         self._let_finish: set[str] = set()
         self._at_gate: set[tuple[str, str, float]] = set()
+        self._soaking = Soaking(pool, recorder)
         self._released: Counter[str] = Counter()
         self._last_release = 0.0
 
@@ -99,6 +101,7 @@ class Work:
             raise Unsupported(f"the site names no DedicatedScheduler, without which {workload} can't run")
         self.submitted.append(submitted)
         self._submitted_at = self._pool.clock.now()
+        self._soaking.begin(workload.span)
         self._observer.follow(*submitted.job_logs, schedd=via.name)
         self._observer.submitted_to = tuple(one.record.schedd for one in self.submitted)
         spare = free - sum(one.workload.slots_needed - 1 for one in self.submitted)
@@ -159,7 +162,8 @@ class Work:
 
     def held_at(self, time: float) -> bool:
         """Whether every job was sure to be held at the gate then."""
-        return all(one.record.tasks for one in self.submitted) and (self._gate_opened or time) >= time
+        gated = all(one.record.tasks and not one.workload.span for one in self.submitted)
+        return gated and (self._gate_opened or time) >= time
 
     def open_gate(self, *, skip: frozenset[str] = frozenset()) -> None:
         if self._gate_opened is None:
@@ -195,6 +199,11 @@ class Work:
 
     def _execute_nodes(self, skip: frozenset[str]) -> list[Node]:
         return [node for node in self._pool.with_role(Role.EXECUTE) if node.name not in skip]
+
+    def tend(self, *, skip: frozenset[str] = frozenset()) -> None:
+        """Due in every turn of a wait."""
+        self.alert(self._observer.progress, skip=skip)
+        self._soaking.tend(skip)
 
     def alert(self, since: float, *, skip: frozenset[str] = frozenset()) -> None:
         """Has the jobs beat quickly after what happened at that time, so that their records are exact."""
@@ -247,7 +256,7 @@ class Work:
             if interrupted():
                 return Ending.UNFINISHED
             self._move_on(self._observer.situation())
-            self.alert(self._observer.progress)
+            self.tend()
             if self.stalled():
                 return Ending.TIMERS_EXPIRED
             self._observer.await_news()

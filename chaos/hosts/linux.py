@@ -14,7 +14,7 @@ _MODULES = [
     for name in (
         *("files", "freezer", "processes", "leftovers", "commands"),
         *("service", "disks", "expiry", "lag", "overlay", "points", "watching"),
-        *("holdings", "memory"),
+        *("gauges", "holdings", "memory"),
     )
 ]
 _SLOW = {"start_condor": 210.0, "stop_condor": 210.0, "sync": 120.0}

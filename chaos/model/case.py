@@ -251,6 +251,8 @@ class CaseRecord:
     """Wall time and pool time, at the start and after jumps. Jumps in quick succession share a pair."""
     kept_busy: Mapping[str, float] = field(default_factory=dict)
     """The programs for which that clock ran at real speed for long, with the seconds."""
+    span: float = 0
+    """For how many seconds jobs were to keep coming. Above 0, `gauges.jsonl` tells what the daemons held."""
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from chaos.model.evidence import Evidence
 from chaos.model.findings import Finding, Proof, Verdict
 from chaos.model.results import CaseResult
 from chaos.report.attempts import last_events
+from chaos.report.plots import Plot, plots_of
 from chaos.report.timeline import Timeline
 
 MOST_DRAWN = 200
@@ -41,6 +42,7 @@ class CaseView:
     findings: list[tuple[Finding, list[Excerpt]]] = field(default_factory=list)
     gap: str = ""
     """Why there is no timeline."""
+    plots: Sequence[Plot] = ()
 
 
 def _excerpt(proof: Proof, folder: Path | None, link: str | None) -> Excerpt:
@@ -74,6 +76,7 @@ def view_of(case: CaseResult, anchor: str, run: Path, page: Path, *, draw: bool 
                 evidence = Evidence.load(folder)
                 view.record, view.history = evidence.case, evidence.history()
                 view.timeline = Timeline(evidence, case.findings) if evidence.before else None
+                view.plots = plots_of(evidence, case.findings)
                 if any(finding.job and not finding.proofs for finding in case.findings):
                     last = last_events(RunLogs(evidence))
             else:

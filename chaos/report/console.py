@@ -32,7 +32,7 @@ _STYLES = {
     Verdict.INCONCLUSIVE: "bold yellow",
     Verdict.SKIPPED: "dim",
 }
-_MILESTONES = ("ready", "inject", "confirm", "undo", "problem")
+_MILESTONES = ("ready", "inject", "confirm", "undo", "soak", "problem")
 
 
 def new_console(*, stderr: bool = False) -> Console:

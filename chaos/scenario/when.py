@@ -11,6 +11,7 @@ from typing import ClassVar
 from chaos.model.events import Code
 from chaos.model.snapshot import PARALLEL_UNIVERSE, SCHEDULER_UNIVERSE, JobStatus, job_id
 from chaos.scenario import values
+from chaos.scenario.recurring import every as every
 from chaos.scenario.situation import Situation
 from chaos.scenario.trigger import Trigger as Trigger
 from chaos.scenario.trigger import Wait as Wait

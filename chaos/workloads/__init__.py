@@ -7,6 +7,7 @@ from chaos.workloads.gpu import Gpu
 from chaos.workloads.mpi import Mpi
 from chaos.workloads.own import DagFile, SubmitFile
 from chaos.workloads.parallel import Parallel
+from chaos.workloads.stream import Stream
 from chaos.workloads.transfers import Spooled, UrlInput
 from chaos.workloads.vanilla import Vanilla
 
@@ -19,6 +20,7 @@ __all__ = [
     "Mpi",
     "Parallel",
     "Spooled",
+    "Stream",
     "SubmitFile",
     "UrlInput",
     "Vanilla",

@@ -72,6 +72,11 @@ class Workload(ABC):
         return 1
 
     @property
+    def span(self) -> float:
+        """For how many seconds its jobs keep coming, if they do."""
+        return 0
+
+    @property
     def slots_needed(self) -> int:
         """Without this many, it can't start."""
         return 1
