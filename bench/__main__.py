@@ -2,9 +2,18 @@
 
 import sys
 
-from bench import logs, pools
+from bench import cost, fidelity, jumping, logs, pools, soak
 
-PARTS = {"clock": pools.clock, "logs": logs.measure, "scale": pools.scale, "suite": pools.suite}
+PARTS = {
+    "clock": pools.clock,
+    "jump": jumping.measure,
+    "fidelity": fidelity.measure,
+    "cost": cost.case,
+    "logs": logs.measure,
+    "scale": pools.scale,
+    "suite": cost.suite,
+    "soak": soak.measure,
+}
 
 if unknown := set(sys.argv[1:]) - PARTS.keys():
     sys.exit(f"There is no part {unknown.pop()}. Choose from: {', '.join(PARTS)}.")

@@ -117,10 +117,10 @@ def measure() -> list[Row]:
     against, fast = "not measured: it isn't installed", False
     if theirs:
         ratio = seconds / median(theirs)
-        against, fast = f"{ratio:.2f} ({seconds:.2f} s / {median(theirs):.2f} s)", ratio <= 0.33
+        against, fast = f"{ratio:.2f} ({seconds:.2f} s / {median(theirs):.2f} s)", ratio <= 0.25
     what = f"check, {JOBS:,} jobs ({size:.0f} MB)"
     return [
-        (f"{what}: time / condor_check_userlogs", against, "<= 0.33", fast),
+        (f"{what}: time / condor_check_userlogs", against, "<= 0.25", fast),
         (f"{what}: peak memory", f"{memory:.0f} MB", "< 150 MB", memory < 150),
         (
             "check, ten times the jobs: time",

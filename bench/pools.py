@@ -8,7 +8,6 @@ from statistics import median
 from bench.timing import CHAOS, Row, Timed, timed
 from chaos.model.case import Entry
 from chaos.model.evidence import HISTORY_FILE
-from chaos.model.findings import Verdict
 from chaos.model.results import RunResult
 from chaos.model.stored import load_lines
 
@@ -56,16 +55,6 @@ def clock() -> Iterator[Row]:
     for word in ("list", "--help"):
         seconds = median(timed([*CHAOS, word]).seconds for _ in range(9))
         yield word, f"{seconds:.2f} s", "< 0.5 s", seconds < 0.5
-
-
-def suite() -> Iterator[Row]:
-    took, result, _ = _run("all", "known_bugs", statuses=(1,))
-    wrong = [
-        c.id for c in result.cases if c.verdict != (Verdict.FAIL if "[trigger]" in c.id else Verdict.PASS)
-    ]
-    minutes = took.seconds / 60
-    yield f"run all known_bugs, {len(result.cases)} cases", f"{minutes:.1f} min", "<= 15 min", minutes <= 15
-    yield "  with an unexpected verdict", " ".join(wrong) or "none", "none", not wrong
 
 
 def _growth(what: str, small: Timed, large: Timed) -> Iterator[Row]:

@@ -22,14 +22,20 @@ class Timed(NamedTuple):
     output: bytes
 
 
-def timed(command: Sequence[object], *, keep_output: bool = False, statuses: Collection[int] = (0,)) -> Timed:
+def timed(
+    command: Sequence[object],
+    *,
+    keep_output: bool = False,
+    statuses: Collection[int] = (0,),
+    folder: Path = ROOT,
+) -> Timed:
     words = [str(word) for word in command]
     with tempfile.TemporaryFile() as output:
         start = time.perf_counter()
         process = subprocess.Popen(
             words,
             stdout=output if keep_output else subprocess.DEVNULL,
-            cwd=ROOT,
+            cwd=folder,
             env={**os.environ, "CONDOR_CONFIG": "ONLY_ENV"},
         )
         _, status, usage = os.wait4(process.pid, 0)

@@ -36,34 +36,34 @@ class every(Trigger):
         return f"every {self.interval:g} s"
 
 
+def _refuse_misplaced(steps: Sequence[Any]) -> None:
+    for step in steps:
+        parts = [*step.until.parts(), *(() if isinstance(step.when, every) else step.when.parts())]
+        if any(isinstance(part, every) for part in parts):
+            raise InputError("when.every() has to be a step's whole when=. Elsewhere, use when.after().")
+
+
 def unrolled(steps: Sequence[Any], span: float) -> list[Any]:
     """The steps that happen once, and then each turn of the others, spread out over their interval."""
     from chaos.scenario.when import after  # which exports `every`
 
-    recurring = [step for step in steps if isinstance(step.when, every)]
-    for trigger in (
-        one
-        for step in steps
-        for one in (step.until, step.when)
-        if one is not step.when or step not in recurring
-    ):
-        if any(isinstance(part, every) for part in trigger.parts()):
-            raise InputError("when.every() has to be a step's whole when=. Elsewhere, use when.after().")
+    _refuse_misplaced(steps)
+    recurring, used = [step for step in steps if isinstance(step.when, every)], _USED * span
     if recurring and not span:
         raise InputError("when.every() needs workloads.Stream(), which says how long the steps recur.")
-    if sum(span / step.when.interval for step in recurring) > _MOST_STEPS:
+    intervals = [min(step.when.interval, used) for step in recurring]  # each comes at least once
+    if sum(used / interval for interval in intervals) > _MOST_STEPS:
         raise InputError(
-            f"when.every(): the steps would recur over {_MOST_STEPS} times. Lengthen the intervals."
+            f"the steps would recur over {_MOST_STEPS} times. Lengthen the intervals of every()."
         )
     turns = sorted(
-        (time, place)
-        for place, step in enumerate(recurring)
-        for turn in range(int(span / step.when.interval) + 1)
-        if (time := round(step.when.interval * (turn + (place + 0.6) / len(recurring)))) < _USED * span
+        (round(time), place)
+        for place, interval in enumerate(intervals)
+        for turn in range(int(used / interval) + 1)
+        if (time := interval * (turn + (place + 0.6) / len(recurring))) < used
     )
-    times = [0, *(time for time, _ in turns)]
-    again = (
-        replace(recurring[place], when=after(time - last))
-        for (time, place), last in zip(turns, times, strict=False)
-    )
-    return [*(step for step in steps if step not in recurring), *again]
+    planned, last = [step for step in steps if not isinstance(step.when, every)], 0
+    for time, place in turns:
+        planned.append(replace(recurring[place], when=after(time - last)))
+        last = time
+    return planned

@@ -18,6 +18,8 @@ _STRETCHES = 8
 _WARMING = 2
 """The first stretches are left out, since caches fill then."""
 _LEAST_READINGS = 3 * _STRETCHES
+_LEAST_PART = 1 / 3
+"""Of the whole time, for which one process of a daemon has to be seen."""
 _LEAST_RISE = {"memory": 2048, "files": 5, "children": 5, "spool": 64}
 _WATCHED = ("master", "collector", "negotiator", "schedd", "startd")
 
@@ -56,7 +58,9 @@ def check(evidence: Evidence) -> Iterator[Finding]:
     if not evidence.case.span:
         return
     judged = {
-        key: points for key, points in load_series(evidence.folder).items() if len(points) >= _LEAST_READINGS
+        series: points
+        for series, points in load_series(evidence.folder).items()
+        if len(points) >= _LEAST_READINGS and points[-1][0] - points[0][0] >= _LEAST_PART * evidence.case.span
     }
     for series, points in judged.items():
         if rise := steady_rise(points):

@@ -50,9 +50,7 @@ def gauges(spool: str) -> List[Dict[str, Any]]:
                 status = _status(pid)
                 values = {
                     "memory": int(status["RssAnon"]) + int(status["VmSwap"]),
-                    # Their number is the folder's size. Its list is closed to a root without CAP_SYS_PTRACE.
-                    "files": os.stat("/proc/{}/fd".format(pid)).st_size
-                    or len(os.listdir("/proc/{}/fd".format(pid))),
+                    "files": len(os.listdir("/proc/{}/fd".format(pid))),
                     "children": children[str(pid)],
                 }
                 life = "{} {}".format(pid, row["started"])

@@ -1,0 +1,19 @@
+"""The soak, with a cron job that makes each startd keep one more ad every time that it runs."""
+
+import runpy
+from dataclasses import replace
+
+from chaos import Experiment, PoolChange
+from chaos.model.shipped import shipped
+
+LEAK = r"""
+STARTD_CRON_JOBLIST = LEAK
+STARTD_CRON_LEAK_PERIOD = 600
+STARTD_CRON_LEAK_EXECUTABLE = /usr/bin/python3
+STARTD_CRON_LEAK_ARGS = "-c 'import time; print(""Load = {%s1}\n- ad%d"" % (2000 * ""1,"", time.time()))'"
+"""
+
+case = runpy.run_path(str(shipped("experiments") / "soak/steady.py"))["experiment"].cases["stream"]
+experiment = Experiment(
+    cases={"stream": replace(case, pool=case.pool | PoolChange(config={"execute": LEAK}))}
+)
