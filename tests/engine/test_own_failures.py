@@ -150,3 +150,17 @@ def test_with_no_room_at_all_no_pool_starts(tmp_path):
     done = chaos("run", "baseline[vanilla]", "--out", tmp_path, preexec_fn=limit)
     assert (done.returncode, "result.json: can't be written" in done.stderr) == (3, True), done.stderr
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.matrix
+def test_a_fault_that_something_else_ends_early_rules_out_a_pass(run_source):
+    ran = run_source("""
+    class Revived(faults.KeepDown):
+        def confirm(self, target):
+            if effect := super().confirm(target):
+                target.run("condor_on", "-daemon", "startd")
+            return effect
+
+    experiment = Experiment([workloads.Vanilla(1)], [Revived("startd", until=when.after(30))])
+    """)
+    assert ran.status == 3 and "ended before its time: something else started the startd" in ran.output
