@@ -22,10 +22,22 @@ REMOTE_OPT_IN = "CHAOS_ALLOW_REMOTE_DOCKER"
 _STDERR = 2
 _FRAME = struct.Struct(">BxxxI")
 _clients = threading.local()
+_versions: dict[tuple[str | None, ...], dict[str, Any]] = {}
+"""By engine. Docker starts three programs to answer this question, which every new client would ask."""
 
 
 class NoEngine(InputError):
     pass
+
+
+def _chosen() -> tuple[str | None, ...]:
+    return os.environ.get("DOCKER_HOST"), os.environ.get("DOCKER_CONTEXT")
+
+
+def engine_version() -> dict[str, Any]:
+    if _chosen() not in _versions:
+        _versions[_chosen()] = engine().version()
+    return _versions[_chosen()]
 
 
 def engine() -> Any:
@@ -36,7 +48,7 @@ def engine() -> Any:
     client: docker.APIClient | None = getattr(_clients, "client", None)
     if client is None:
         try:
-            client = docker.from_env(timeout=120).api
+            client = docker.from_env(timeout=120, version=_versions.get(_chosen(), {}).get("ApiVersion")).api
         except ENGINE_ERRORS as error:
             if "Permission denied" in str(error):
                 raise InputError("Docker refused you. Join the 'docker' group, or run as root.") from None

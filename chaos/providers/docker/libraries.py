@@ -8,7 +8,7 @@ from chaos.pool.provider import Progress
 from chaos.providers.docker import build
 from chaos.providers.docker.archive import get_file
 from chaos.providers.docker.spec import DISTROS, DockerSpec
-from chaos.transports.docker import engine
+from chaos.transports.docker import engine_version
 
 
 def path_of(name: str) -> str:
@@ -36,7 +36,7 @@ def compiled(spec: DockerSpec, progress: Progress) -> dict[str, bytes]:
         spec = DockerSpec()
     paths = sorted([*build.FILES.glob("*.[ch]"), build.FILES / "compile.sh"])
     sources = {path.name: path.read_bytes() for path in paths}
-    key = build.name_for(spec.codename, engine().version()["Arch"], sources)
+    key = build.name_for(spec.codename, engine_version()["Arch"], sources)
     cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
     wanted = {
         path.stem: cache.joinpath(*key.split(":"), f"{path.stem}.so") for path in paths if path.suffix == ".c"

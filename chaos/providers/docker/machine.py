@@ -12,7 +12,7 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_f
 
 from chaos.model.errors import InputError
 from chaos.pool.provider import Progress as Progress
-from chaos.transports.docker import NoEngine, engine
+from chaos.transports.docker import NoEngine, engine, engine_version
 
 MIRROR_VARIABLE = "CHAOS_DEBIAN_MIRROR"
 _MOST_PROCESSES = 32768
@@ -67,7 +67,7 @@ def _start_engine(progress: Progress) -> None:
 
 
 def is_podman() -> bool:
-    return any("Podman" in part["Name"] for part in engine().version().get("Components", ()))
+    return any("Podman" in part["Name"] for part in engine_version().get("Components", ()))
 
 
 def limits() -> list[Ulimit]:

@@ -4,7 +4,7 @@ from chaos.model.errors import InputError
 from chaos.pool.provider import Progress
 from chaos.providers.docker import build
 from chaos.providers.docker.spec import DISTROS, IMAGE_REPOSITORY, DockerSpec
-from chaos.transports.docker import ENGINE_ERRORS, engine, explain
+from chaos.transports.docker import ENGINE_ERRORS, engine, engine_version, explain
 
 
 def official_name(spec: DockerSpec, architecture: str) -> str:
@@ -14,7 +14,7 @@ def official_name(spec: DockerSpec, architecture: str) -> str:
 
 
 def base_name(spec: DockerSpec) -> str:
-    return official_name(spec, engine().version()["Arch"])
+    return official_name(spec, engine_version()["Arch"])
 
 
 def _pull(base: str, progress: Progress) -> None:

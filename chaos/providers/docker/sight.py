@@ -11,6 +11,7 @@ from pathlib import Path
 
 from chaos.model.errors import PoolError
 from chaos.pool.jumping.threads import MACHINES
+from chaos.providers.docker.machine import is_podman
 from chaos.transports.docker import engine
 
 MEMORY = Path("/dev/shm")
@@ -37,7 +38,7 @@ def obstacle() -> str | None:
     if os.geteuid() != 0:
         return "only root may see what the pool's processes wait for"
     client = engine()
-    if any("Podman" in part["Name"] for part in client.version().get("Components", ())):
+    if is_podman():
         return "it needs Docker, and the engine is Podman"
     info = client.info()
     if any("rootless" in option or "userns" in option for option in info.get("SecurityOptions") or ()):
