@@ -23,6 +23,7 @@ _IDLE_CHANNELS = re.compile(
     rb"|wait_for_partner|fifo_open|eventfd_read|signalfd"
 )
 _IDLE_FILES = ("anon_inode:inotify", "/dev/pts/")
+_ALWAYS = b"always"
 _GONE = (FileNotFoundError, ProcessLookupError)
 
 
@@ -84,6 +85,8 @@ class Threads:
         self._ppoll = b"%d" % ppoll
         self._cgroups: list[_Cgroup] = []
         self._files: dict[bytes, int] = {}
+        self._known: dict[bytes, tuple[bytes, bytes | None]] = {}
+        """The call in which a thread was found to wait, and the usage of its cgroup for which that holds."""
         self._usages: list[bytes] = []
         self._busy = b""
 
@@ -91,22 +94,28 @@ class Threads:
         for cgroup in self._cgroups:
             cgroup.close()
         self._cgroups = [_Cgroup(folder) for folder in folders]
+        self._known.clear()
 
     def all_wait(self) -> bool:
         """A scan is no snapshot, so it counts only if `stood_still` afterwards."""
-        if self._busy and not self._waits(self._busy):
+        if self._busy and not self._waits(self._busy, None):
             return False
-        self._usages = [cgroup.usage() for cgroup in self._cgroups]
-        threads = [
-            thread
-            for cgroup, usage in zip(self._cgroups, self._usages, strict=True)
-            for thread in cgroup.threads(usage)
-        ]
-        if len(self._files) > len(threads) + 32:
-            for thread in self._files.keys() - threads:
-                os.close(self._files.pop(thread))
-        self._busy = next((thread for thread in threads if not self._waits(thread)), b"")
-        return not self._busy
+        self._usages, count = [cgroup.usage() for cgroup in self._cgroups], 0
+        for cgroup, usage in zip(self._cgroups, self._usages, strict=True):
+            for thread in cgroup.threads(usage):
+                count += 1
+                if not self._waits(thread, usage):
+                    self._busy = thread
+                    return False
+        if len(self._files) > count + 64:  # most are of threads that have ended
+            self._forget(*self._files)
+        self._busy = b""
+        return True
+
+    def _forget(self, *threads: bytes) -> None:
+        for thread in threads:
+            os.close(self._files.pop(thread))
+            self._known.pop(thread, None)
 
     def stood_still(self) -> bool:
         return self._usages == [cgroup.usage() for cgroup in self._cgroups]
@@ -117,34 +126,43 @@ class Threads:
             return _read(f"/proc/{int(self._busy or 0)}/comm").decode(errors="replace").strip()
         return ""
 
-    def _waits(self, thread: bytes) -> bool:
+    def _waits(self, thread: bytes, usage: bytes | None) -> bool:
         try:
-            if thread not in self._files:
-                self._files[thread] = os.open(b"/proc/%b/syscall" % thread, os.O_RDONLY)
-            call = os.pread(self._files[thread], 256, 0).split()
-            if len(call) > 6 and call[6] == _MARK and call[0] == self._ppoll:
+            if (file := self._files.get(thread)) is None:
+                file = self._files[thread] = os.open(b"/proc/%b/syscall" % thread, os.O_RDONLY)
+            line = os.pread(file, 256, 0)
+            known, since = self._known.get(thread, (b"", None))
+            if line == known and since in (_ALWAYS, usage):
                 return True
-            return call[0] != b"running" and self._waits_unmarked(f"/proc/{int(thread)}", call)
+            call = line.split()
+            if call[0] == b"running":
+                return False
+            plain = self._has_no_timeout(call) or (call[6:7] == [_MARK] and call[0] == self._ppoll)
+            if not plain and not self._is_idle(f"/proc/{int(thread)}", call):
+                return False
+            if plain or usage:
+                self._known[thread] = line, _ALWAYS if plain else usage
         except _GONE:
-            # Its number may belong to a new thread by now, which the next scan opens.
-            if (file := self._files.pop(thread, None)) is not None:
-                os.close(file)
-            return file is None
+            if thread in self._files:  # its number may be a new thread's by now, which the next scan opens
+                self._forget(thread)
+                return False
         except OSError:
             return False
+        return True
 
-    def _waits_unmarked(self, folder: str, call: list[bytes]) -> bool:
+    def _has_no_timeout(self, call: list[bytes]) -> bool:
         number = int(call[0])
-        if number in self._untimed:
+        if number not in self._timeouts:
+            return number in self._untimed
+        timeout = int(call[self._timeouts[number]], 16)
+        return bool(timeout & 0x80000000) if number in _IN_MILLISECONDS else not timeout
+
+    def _is_idle(self, folder: str, call: list[bytes]) -> bool:
+        """It waits for another process, or has been stopped."""
+        if _IDLE_CHANNELS.search(_read(f"{folder}/wchan")):
             return True
-        if number in self._timeouts:
-            timeout = int(call[self._timeouts[number]], 16)
-            if timeout & 0x80000000 if number in _IN_MILLISECONDS else not timeout:
-                return True
-        elif _IDLE_CHANNELS.search(_read(f"{folder}/wchan")) or (
-            number == self._read_call
-            and os.readlink(f"{folder}/fd/{int(call[1], 16)}").startswith(_IDLE_FILES)
-        ):
+        reads = int(call[0]) == self._read_call
+        if reads and os.readlink(f"{folder}/fd/{int(call[1], 16)}").startswith(_IDLE_FILES):
             return True
         state = _read(f"{folder}/stat").rpartition(b")")[2].split()[0]
         return state in b"TZ" or is_frozen(_read(f"{folder}/cgroup").decode())

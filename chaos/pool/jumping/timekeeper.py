@@ -17,12 +17,15 @@ import struct
 import sys
 import time
 from collections import defaultdict
+from itertools import compress
 
 from chaos.pool.jumping.page import SEAT_BYTES, SEATS, Page, seat_path
 from chaos.pool.jumping.threads import Threads
 
 _FLOCK = struct.Struct("hhqqi4x")
-_FIRST_LOOK, _SLOWEST_LOOK = 0.0002, 0.02
+_FIRST_LOOK, _SLOWEST_LOOK = 0.0002, 0.01
+_RECOUNT = 100_000_000
+"""Nanoseconds. A thread that the harness woke during a jump may have sat down with too long a timeout."""
 _NEVER = 1 << 62
 
 
@@ -44,7 +47,8 @@ class Timekeeper:
         size = SEATS * SEAT_BYTES
         numbers = memoryview(os.pread(self._seats, size, 0).ljust(size, b"\0")).cast("q")
         sleepers = []
-        for seat, deadline in [pair for pair in enumerate(numbers[::2].tolist()) if pair[1]]:
+        for seat in compress(range(SEATS), numbers[::2]):
+            deadline = numbers[2 * seat]
             if deadline > until:
                 sleepers.append((deadline, max(deadline, numbers[2 * seat + 1])))
             elif self._woken.get(seat) != deadline:
@@ -89,21 +93,21 @@ class Timekeeper:
         return bool(data)
 
     def run(self) -> None:
-        pause = _FIRST_LOOK
+        pause, due = _FIRST_LOOK, 0
         while True:
-            now = self._page.now()
             # After a jump, the timeouts that sleepers gave to the kernel are too long.
-            due = min([_NEVER, *(deadline for deadline, _ in self._wake(now))])
+            if (now := self._page.now()) >= due:
+                due = min([now + _RECOUNT, *(deadline for deadline, _ in self._wake(now))])
             if self._granted is not None and now >= self._granted:
                 self._answer()
-            longest = 0.1 if self._granted is None else pause
+            longest = 1 if self._granted is None else pause
             if select.select([0], [], [], min(longest, (due - now) / 1e9))[0]:
                 if not self._obey():
                     return
                 pause = 0
             elif self._granted is not None:
                 if self._jump(self._granted):
-                    pause = _FIRST_LOOK
+                    pause, due = _FIRST_LOOK, 0
                 else:
                     if pause >= _SLOWEST_LOOK:
                         self._worked[self._threads.busy_program()] += pause
