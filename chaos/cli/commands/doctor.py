@@ -4,7 +4,7 @@ import typer
 
 from chaos.cli import options
 from chaos.model.results import ExitStatus
-from chaos.pool.pace import described
+from chaos.pool.pace import Jump, described
 
 
 def doctor(pool: options.Pool = "default") -> None:
@@ -21,6 +21,9 @@ def doctor(pool: options.Pool = "default") -> None:
     for good, text in provider.doctor():
         healthy &= good
         print(f"{'ok     ' if good else 'PROBLEM'} {text}")
+    if healthy and isinstance(spec.clock, Jump) and (why := provider.why_no_jumps()):
+        healthy = not spec.clock.required
+        print(f"{'ok     ' if healthy else 'PROBLEM'} the clock can't jump here: {why}")
     raise typer.Exit(ExitStatus.PASS if healthy else ExitStatus.BAD_INPUT)
 
 

@@ -216,4 +216,4 @@ class JumpingClock(PoolClock):
 
     @property
     def kept_busy(self) -> Mapping[str, float]:
-        return {program: round(seconds, 1) for program, seconds in self._busy.items() if program}
+        return {program: round(seconds, 1) for program, seconds in self._busy.items() if seconds >= 0.5}

@@ -121,9 +121,12 @@ class Threads:
         return self._usages == [cgroup.usage() for cgroup in self._cgroups]
 
     def busy_program(self) -> str:
-        """What kept the last scan from finding the pool at rest."""
+        """What kept the last scan from finding the pool at rest, and where in the kernel it waited."""
         with contextlib.suppress(OSError):
-            return _read(f"/proc/{int(self._busy or 0)}/comm").decode(errors="replace").strip()
+            name, channel = (
+                _read(f"/proc/{int(self._busy or 0)}/{part}").strip() for part in ("comm", "wchan")
+            )
+            return (name if channel == b"0" else name + b" in " + channel).decode(errors="replace")
         return ""
 
     def _waits(self, thread: bytes, usage: bytes | None) -> bool:

@@ -110,7 +110,7 @@ class Timekeeper:
                     pause, due = _FIRST_LOOK, 0
                 else:
                     if pause >= _SLOWEST_LOOK:
-                        self._worked[self._threads.busy_program()] += pause
+                        self._worked[self._threads.busy_program() or "a timer of the kernel"] += pause
                     pause = min(_SLOWEST_LOOK, max(_FIRST_LOOK, pause * 1.5))
 
     def leave(self) -> None:

@@ -46,7 +46,7 @@ def _of_the_pool(spec: PoolSpec) -> Iterator[tuple[object, bytes]]:
 def inputs_of(spec: PoolSpec, cases: Sequence[PlannedCase], seed: int) -> Inputs:
     common = {
         "the pool file": _digest(spec.model_dump(mode="json", exclude={"clock", "timers", "source"})),
-        "the clock": _digest(spec.clock),
+        "the clock": _digest(spec.model_dump(mode="json")["clock"]),
         "the choice of timers": _digest(spec.timers),
         "the seed": _digest(seed),
         "the version of htcondor-chaos": _digest(version("htcondor-chaos")),

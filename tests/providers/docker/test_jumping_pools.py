@@ -67,11 +67,14 @@ def test_a_connect_to_a_dead_node_finds_no_route(tmp_path, clock):
 
 
 @pytest.mark.matrix
-def test_a_silent_partition_is_noticed_by_keepalive_in_pool_time(tmp_path):
+@pytest.mark.parametrize(("timers", "idle", "interval"), [("short", 10, 5), ("stock", 360, 75)])
+def test_a_silent_partition_is_noticed_by_keepalive_in_pool_time(tmp_path, timers, idle, interval):
     (tmp_path / "cut_off.py").write_text(CUT_OFF)
-    case = passed(tmp_path / "run", tmp_path / "cut_off.py", "--timers", "stock", "--clock", "jump").case
-    # 360 s of silence, which may have begun before the fault, and then five to nine probes.
-    assert 60 < case.faults[0].lifted - case.faults[0].start < 360 + 9 * 75 + 60
+    # Not the verdict, since a job that reconnects meets known_bugs/reconnect_loses_output.
+    chaos("run", tmp_path / "cut_off.py", "--timers", timers, "--clock", "jump", "--out", tmp_path / "run")
+    fault = records(tmp_path / "run")[0]["faults"][0]
+    # The silence began with the job, just before the fault. HTCondor asks for five probes.
+    assert fault["lifted"] - fault["start"] == pytest.approx(idle + 5 * interval, abs=15)
 
 
 @pytest.mark.matrix
