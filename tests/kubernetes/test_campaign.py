@@ -8,11 +8,15 @@ from tests.kubernetes.cluster import NET, await_that
 
 EXPECTED = {
     "baseline[vanilla]": "pass",
-    "kill_execute[vanilla]": "pass",
+    "kill_shadow[vanilla]": "pass",
     "kill_starter[vanilla]": "pass",
-    "known_bugs/escaped_child[trigger]": "fail",
+    "broken[vanilla]": "fail",
 }
 REPEAT = 5
+_BROKEN = """
+from chaos import Experiment, workloads
+experiment = Experiment([workloads.Vanilla(1, exit_code=1)], [])
+"""
 
 
 def results(folder):
@@ -27,7 +31,9 @@ def finished(folder):
 def test_it_survives_the_api_server_a_worker_and_the_harness(cluster, tmp_path):
     namespace = cluster.namespace(quota="pods=8")
     pool, folder, log = cluster.pool_file(namespace, "clock = 5"), tmp_path / "run", tmp_path / "log"
-    words = ["run", *EXPECTED, "--repeat", str(REPEAT), "--pool", pool, "--out", folder, "--resume"]
+    (broken := tmp_path / "broken.py").write_text(_BROKEN)
+    names = [*list(EXPECTED)[:-1], broken]
+    words = ["run", *names, "--repeat", str(REPEAT), "--pool", pool, "--out", folder, "--resume"]
 
     def await_work(more):
         """Until more cases have finished, and both pools that the quota allows are at work."""

@@ -51,7 +51,7 @@ def test_twenty_execute_pods_over_both_workers_in_under_200_megabytes(cluster, t
 
 
 def test_a_sweep_crashes_a_daemon_at_its_points(pool, tmp_path):
-    scope = ["--daemon", "starter", "--durable", "--budget", 1, "--jobs", 2]
+    scope = ["--daemon", "starter", "--durable", "--budget", 1, "--jobs", 1]
     done = chaos("sweep", "baseline[vanilla]", "--pool", pool, *scope, "--out", tmp_path)
     cases = json.loads((tmp_path / "result.json").read_text())["cases"]
-    assert len(cases) >= 2 and any(case["faults"][0]["confirmed"] for case in cases), done.stdout
+    assert [case["faults"][0]["confirmed"] for case in cases] == [True], done.stdout

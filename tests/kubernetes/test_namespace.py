@@ -112,8 +112,8 @@ def die_during_a_fault(pool_file, folder, fault):
     return json.loads(next(folder.glob("run/*/case.json")).read_text())["tag"]
 
 
-@pytest.mark.parametrize("fault", ["DeletePod", "ScaleExecute"])
-def test_heal_from_another_machine_removes_only_what_is_ours(cluster, tmp_path, fault):
+@pytest.mark.parametrize(("fault", "by_name"), [("DeletePod", True), ("ScaleExecute", False)])
+def test_heal_from_another_machine_removes_only_what_is_ours(cluster, tmp_path, fault, by_name):
     pool = cluster.pool_file(before="clock = 5")
     tag = die_during_a_fault(pool, tmp_path, fault)
     elsewhere = os.environ | {"XDG_STATE_HOME": str(tmp_path / "another machine")}
@@ -122,7 +122,10 @@ def test_heal_from_another_machine_removes_only_what_is_ours(cluster, tmp_path, 
     try:
         assert f"Sparing {tag}" in chaos("heal", "--pool", pool, env=elsewhere).stdout
         assert len(cluster.objects()) > 1
-        assert chaos("heal", "--pool", pool, "--run", tag, env=elsewhere).returncode == 0
+        if not by_name:  # as if over half of its ten minutes had passed in silence
+            later = '{"spec": {"activeDeadlineSeconds": 290}}'
+            cluster.kubectl("patch", "job", f"chaos-{tag}", "-n", "chaos", "-p", later)
+        assert chaos("heal", "--pool", pool, *["--run", tag] * by_name, env=elsewhere).returncode == 0
         assert cluster.objects() == [f"Pod {theirs}"]
     finally:
         cluster.kubectl("delete", "pod", theirs, "-n", "chaos")

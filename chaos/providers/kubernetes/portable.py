@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import fields
 
 from chaos.model.errors import Unsupported
+from chaos.pool import pace
 from chaos.providers.docker import equipment
 from chaos.providers.docker.spec import DockerSpec
 from chaos.providers.spec import PoolSpec
@@ -18,7 +19,7 @@ _PORTABLE = {
 """Keys of the [docker] table, and fields of PoolChange."""
 _PORTABLE_EQUIPMENT = {
     *("Managers", "MoreAccessPoints", "Flocking", "Gpus", "Urls", "NameServer", "Skews", "PackagedUnit"),
-    *("Outside", "Points"),
+    *("Outside", "Neighbours", "Points"),
 }
 """They add only files, settings and commands, but for the volume of the last, which the pool makes itself."""
 
@@ -35,6 +36,7 @@ def require_portable(spec: PoolSpec, change: PoolChange) -> None:
         *_asked((one.name for one in fields(change)), change, type(change)()),
         *_asked(DockerSpec.model_fields, spec.docker, DockerSpec()),
     ]
+    asked += ["a clock that jumps"] * pace.is_required(spec.clock)
     wanted = (kind for kind in equipment.kinds() if kind.wanted(spec, change))
     asked = asked or [
         kind.__module__.rpartition(".")[2] for kind in wanted if kind.__name__ not in _PORTABLE_EQUIPMENT

@@ -8,6 +8,7 @@ from functools import cached_property
 from chaos.hosts.linux import LinuxHost
 from chaos.model.errors import InputError, Unsupported, nearest
 from chaos.model.topology import Role
+from chaos.pool import pace
 from chaos.pool.live import Node
 from chaos.pool.provider import KeptPool, Line, Progress, Provider
 from chaos.pool.settings import OWNER
@@ -44,6 +45,8 @@ class KubernetesProvider(Provider):
     remote = True
 
     def __init__(self, spec: PoolSpec, progress: Progress) -> None:
+        if not pace.is_required(spec.clock):
+            spec = spec.model_copy(update={"clock": int(spec.clock)})  # the rate that a jump falls back on
         assert spec.kubernetes
         self._spec, self._table, self._progress = spec, spec.kubernetes, progress
         self._docker = DockerProvider(spec, progress)

@@ -46,6 +46,7 @@ def test_what_a_pod_cannot_have_skips_the_case(load):
     require_portable(load(), PoolChange({"all": "A = 1"}, lease=60, shared_file_system=False))
     for spec, change, named in (
         (load(), PoolChange(cgroups=True), "cgroups"),
+        (load('clock = "jump"'), PoolChange(), "a clock that jumps"),
         (load("[docker]\nccb = true"), PoolChange(), "ccb"),
         (load(), PoolChange(wishes=("shared_file_system",)), "shared_file_system"),
     ):
