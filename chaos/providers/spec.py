@@ -21,7 +21,7 @@ from chaos.site.folder import load_site
 _PACKAGE = re.compile(r"[A-Za-z0-9][\w+.-]*(=[\w.+:~-]+)?", re.ASCII)
 _RELEASE_KEYS = ("version", "os")
 """They belong to [docker], and may also stand before the first table."""
-_TOPOLOGY = {"managers": 1, "access_points": 1, "schedd_failover": False, "ccb": False, "flocking": False}
+LAYOUT_KEYS = {"managers": 1, "access_points": 1, "schedd_failover": False, "ccb": False, "flocking": False}
 """As a plain pool has them."""
 _EXCLUSIVE = (("debian", "image"), ("debian", "os"), ("image", "os"), ("image", "version"))
 
@@ -178,7 +178,7 @@ def _for_hosts(data: dict[str, Any], source: object) -> dict[str, Any]:
     if data.get("site"):
         raise InputError(f"{source}: site: existing machines keep their own files and names. Leave it out.")
     for key in (
-        key for key in _TOPOLOGY if data.get("docker", {}).get(key, _TOPOLOGY[key]) != _TOPOLOGY[key]
+        key for key in LAYOUT_KEYS if data.get("docker", {}).get(key, LAYOUT_KEYS[key]) != LAYOUT_KEYS[key]
     ):
         raise InputError(f"{source}: docker.{key}: existing machines keep their own roles. Leave it out.")
     if data.get("docker", {}).get("shared_file_system"):

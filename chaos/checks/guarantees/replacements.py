@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from chaos.checks import codes
+from chaos.checks.account import Account
 from chaos.checks.rules.tickets import Subject, Tickets
 from chaos.model.case import Attempt
 from chaos.model.evidence import Evidence
@@ -35,7 +36,8 @@ def check(evidence: Evidence) -> Iterator[Finding]:
         if fault is None or fault.kind != REPLACE_NODE:
             continue
         first, last = attempt.alive[0][0], attempt.alive[-1][1] + 1
-        subject = Subject(first, last, [attempt.node], attempt.job, access_point=attempt.schedd)
-        if not Tickets([fault]).find(Effect.RERUN, subject):
+        schedd = attempt.schedd or Account.of(evidence).logs.schedd_of(attempt.job)
+        subject = Subject(first, last, [attempt.node], attempt.job, access_point=schedd)
+        if not Tickets([fault], evidence.case).find(Effect.RERUN, subject):
             summary = f"job {attempt.job} lost its run on {attempt.node} when {fault.node} was replaced."
             yield codes.LOST_TO_UPGRADE(summary, job=attempt.job, time=attempt.alive[-1][1])
