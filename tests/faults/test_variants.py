@@ -123,7 +123,8 @@ def test_a_delay_is_so_many_milliseconds_of_pool_time(run_source, clock):
             def confirm(self, target):
                 return "took " + target.run("python3", "-c", DIAL + "; print(time.time() - t)")
 
-        experiment = Experiment([workloads.Vanilla(1)], [Measured(milliseconds=900)], pool=PoolChange(lease=300))
+        steps = [Measured(milliseconds=900)]
+        experiment = Experiment([workloads.Vanilla(1)], steps, pool=PoolChange(lease=300))
     """
     ran = run_source(source, "--clock", clock)
     assert ran.status == 0, ran.output
