@@ -10,12 +10,15 @@ from chaos.checks.account.daemons import seen
 from chaos.model.case import FaultRecord
 from chaos.model.duties import MARKED_FACTOR, MARKED_USER, Standing, Turn, longest_overlap, longest_vacancy
 from chaos.model.evidence import Evidence
+from chaos.model.excuses import LOG_RESOLUTION, Effect
 from chaos.model.findings import Finding
 from chaos.model.topology import Group
 from chaos.model.traits import Trait
 
 _TIME_TO_ASK = 60
 """A negotiator that ran undisturbed for this long has been asked for the marked priority."""
+_PARENT_CHECK = 120 + LOG_RESOLUTION
+"""A daemon looks for its parent this often. In 23.9.6 no setting shortens that."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,15 @@ class _Moment:
 
     def is_hit(self, node: str) -> bool:
         return any(fault.node == node for fault in self.faults)
+
+    def is_orphaned(self, node: str) -> bool:
+        """Whether a fault has killed its master, and its daemons may have yet to notice."""
+        return any(
+            (one.effect, one.node, one.daemon) == (Effect.SIGNAL, node, "master")
+            and self.last <= (fault.start or 0) + _PARENT_CHECK
+            for fault in self.faults
+            for one in fault.excuses
+        )
 
 
 def _moments(evidence: Evidence, group: Group) -> Iterator[_Moment]:
@@ -63,7 +75,8 @@ def _longest(moments: Sequence[_Moment], test: Callable[[_Moment], bool]) -> tup
 def _doubled(daemon: str, moment: _Moment) -> bool:
     """Managers that can't hear each other must each elect themselves. A spool has its lock."""
     cut_off = daemon == "negotiator" and any(Trait.SPARES_DAEMONS in one.traits for one in moment.faults)
-    return len(moment.nodes(Standing.ACTIVE)) > 1 and not cut_off
+    active = [node for node in moment.nodes(Standing.ACTIVE) if not moment.is_orphaned(node)]
+    return len(active) > 1 and not cut_off
 
 
 def _vacant(moment: _Moment) -> bool:

@@ -194,3 +194,20 @@ def test_two_schedds_are_named_only_after_an_expired_lock(recorded, tmp_path):
 
     assert names(lambda copy: None, "whole") == {"known_bugs/two_schedds"}
     assert names(erase, "erased") == {None}
+
+
+@pytest.mark.parametrize(
+    ("killed", "seconds", "doubled"),
+    [("master", 100, False), ("master", 200, True), ("collector", 100, True)],
+)
+def test_a_negotiator_may_outlive_its_master_until_it_looks_for_it(
+    recorded, tmp_path, killed, seconds, doubled
+):
+    def damage(copy):
+        start, node = copy.case["ended"], holder(copy)
+        ticket = {"effect": "signal", "node": node, "daemon": killed}
+        kill = {"step": 2, "node": node, "start": start, "end": start + seconds, "excuses": [ticket]}
+        copy.case["faults"].append(copy.fault | kill | dict.fromkeys(("landed", "lifted", "recovered")))
+        later_turns(copy, holder(copy, False), ("active", seconds), ("absent", 5))
+
+    assert ("two_active" in {one.code for one in judged(recorded, tmp_path, "managers", damage)}) == doubled
