@@ -51,7 +51,7 @@ BUGS = (
     Bug(_TWO_PROCDS, (*_PROCD, *_CRASH, "exception", "daemon_exit", "daemon_duplicated", "unexplained_start"), "procds_collided"),
     Bug("known_bugs/frozen_slot", ("cgroup_held", "stopped_process_left", "stuck", "canary_failed"), "frozen_without_starter"),
     Bug("known_bugs/inform_startd", ("claim_held", "stuck", "canary_failed"), "matched_for_ever"),
-    Bug("known_bugs/two_schedds", ("two_active", "ran_after_end", "repeated_end", *_SECOND_RUN), "lock_taken_from_a_live_master"),
+    Bug("known_bugs/two_schedds", ("two_active", "ran_after_end", "repeated_end", "canary_failed", *_SECOND_RUN), "lock_taken_from_a_live_master"),
     Bug("known_bugs/power_cut_empty_output", ("output_lost", "wrong_output"), "output_never_synced"),
     Bug("known_bugs/power_cut_lost_events", ("node_ran_twice", "ran_twice_at_once", "waits_for_gone_job"), "nodes_log_never_synced"),
     Bug("known_bugs/dag_stale_read", ("waits_for_gone_job", "no_end"), "last_read_failed"),
