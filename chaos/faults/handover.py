@@ -19,6 +19,7 @@ def handovers(fault: Fault, target: Target) -> Iterator[Excuse]:
             # Over a bad network, each election may be undone by the next.
             elections = int(((target.end or target.start) - target.start) / election_round(config) / 3)
             times = 1 + elections * (spared and Trait.FREEZES_NODE not in fault.traits)
+            times += Trait.STALLS_TIMERS in fault.traits
             for node in group.nodes:
                 yield target.excuse(Effect.RESTART, node=node, daemon="negotiator", end=end, times=times)
             if daemon == "negotiator" and not spared:  # the master stops and starts it through HAD

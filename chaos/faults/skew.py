@@ -14,6 +14,7 @@ from chaos.faults.base import BUSY_NODE, Fault, Target
 from chaos.hosts.base import Undo
 from chaos.model.case import ClockStep, Role
 from chaos.model.excuses import Effect, Excuse
+from chaos.model.traits import Trait
 from chaos.pool.settings import OWN_FOLDER
 from chaos.scenario import values
 from chaos.scenario.changes import PoolChange
@@ -51,6 +52,7 @@ class SkewClock(Fault):
 
     kind: ClassVar[str] = "skew_clock"
     systems: ClassVar[tuple[str, ...]] = ("linux",)
+    traits: ClassVar[tuple[Trait, ...]] = (Trait.STALLS_TIMERS,)
     node: Selector = BUSY_NODE
     seconds: int = 60
 

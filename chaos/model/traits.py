@@ -16,3 +16,5 @@ class Trait(StrEnum):
     """It may let its victims finish first, and counts all the same."""
     ARMED = "armed"
     """It is set like a trap, holds no other step up, and lands when the pool springs it."""
+    STALLS_TIMERS = "stalls_timers"
+    """Its node's daemons may fall silent for a while, as it lands and as it is undone."""

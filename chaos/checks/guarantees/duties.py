@@ -74,7 +74,8 @@ def _longest(moments: Sequence[_Moment], test: Callable[[_Moment], bool]) -> tup
 
 def _doubled(daemon: str, moment: _Moment) -> bool:
     """Managers that can't hear each other must each elect themselves. A spool has its lock."""
-    cut_off = daemon == "negotiator" and any(Trait.SPARES_DAEMONS in one.traits for one in moment.faults)
+    silencing = {Trait.SPARES_DAEMONS, Trait.STALLS_TIMERS}
+    cut_off = daemon == "negotiator" and any(silencing.intersection(one.traits) for one in moment.faults)
     active = [node for node in moment.nodes(Standing.ACTIVE) if not moment.is_orphaned(node)]
     return len(active) > 1 and not cut_off
 
