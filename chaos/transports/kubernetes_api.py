@@ -6,6 +6,7 @@ for them takes 30 MB and a second.
 
 import json
 import os
+import time
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -19,6 +20,8 @@ GROUPS = {"jobs": "batch", "networkpolicies": "networking.k8s.io"}
 """All other kinds are in the core group."""
 _SECONDS = 30
 _CONNECTIONS = 32
+_STARTING_SECONDS = 60
+"""An API server that has just come back refuses everyone, until it has read the accounts and roles."""
 
 
 class ApiError(PoolError):
@@ -71,6 +74,7 @@ class Api:
         self.server: str = self._configuration.host
         self.told_time = datetime.now(UTC)
         """By the API server's own clock, as of its last answer."""
+        self._last_away = float("-inf")
         self._connections: dict[int, Any] = {}
 
     @property
@@ -105,7 +109,7 @@ class Api:
                 retries=False,
             )
         except (HTTPError, OSError) as error:
-            cause = error.__cause__ or error
+            cause, self._last_away = error.__cause__ or error, time.monotonic()
             raise ApiError(0, f"the API server at {self.server} doesn't answer: {cause}") from None
         if date := answer.headers.get("Date"):
             self.told_time = parsedate_to_datetime(date)
@@ -115,7 +119,10 @@ class Api:
             said = answer.data[:200].decode(errors="replace").strip()
             raise ApiError(max(400, answer.status), f"{self.server} answered: {said}") from None
         if answer.status >= 300:
-            raise ApiError(answer.status, told.get("message") or f"HTTP status {answer.status}")
+            said = told.get("message") or f"HTTP status {answer.status}"
+            denied = answer.status == 401 or (answer.status == 403 and " cannot " in said)
+            starting = denied and time.monotonic() < self._last_away + _STARTING_SECONDS
+            raise ApiError(503 if starting else answer.status, said)
         return told
 
     def create(self, kind: str, body: Mapping[str, Any], *, trial: bool = False) -> Json:

@@ -48,8 +48,6 @@ def test_it_survives_the_api_server_a_worker_and_the_harness(cluster, tmp_path):
     with log.open("w") as output, subprocess.Popen([*COMMAND, *words], cwd=ROOT, stdout=output) as harness:
         try:
             assert await_work(1) == 0
-            assert "another run is at work" in chaos(*words).stderr
-            await_work(0)
             cluster.restart_api_server()
             assert (again := await_work(2)) > 0
             with cluster.without("w2"):

@@ -1,8 +1,8 @@
 """Faults of the orchestrator, a large pool, and a sweep."""
 
 import json
-import os
 import subprocess
+import sys
 
 import pytest
 
@@ -11,6 +11,12 @@ from tests.command import COMMAND, ROOT, chaos, run
 from tests.kubernetes.cluster import WORKERS
 
 TRIGGER = "kubernetes/parallel_reconnect_assert[trigger]"
+# From a small process, since a child's peak starts at its parent's size.
+_PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 @pytest.fixture
@@ -41,13 +47,14 @@ def test_an_access_point_without_a_persistent_spool_loses_its_jobs(pool, run_sou
 def test_twenty_execute_pods_over_both_workers_in_under_200_megabytes(cluster, tmp_path):
     pool = cluster.pool_file(before="clock = 2\n[docker]\nexecute_nodes = 20\ncpus = 1")
     words = ["run", "kill_execute[vanilla]", "--pool", pool, "--out", tmp_path]
-    _, status, usage = os.wait4(subprocess.Popen([*COMMAND, *words], cwd=ROOT).pid, 0)
+    said = subprocess.check_output([sys.executable, "-c", _PEAK, *COMMAND, *words], cwd=ROOT, text=True)
+    megabytes = int(said.split()[-1]) * 1024 / 1e6
     (case,) = json.loads((tmp_path / "result.json").read_text())["cases"]
-    print(f"The harness used {usage.ru_maxrss / 1024:.0f} MiB, and the workers lagged {case['worker_lag']}.")
-    assert status == 0
+    print(f"The harness used {megabytes:.0f} MB, and the workers lagged {case['worker_lag']}.")
+    assert case["verdict"] == "pass", said
     assert len(list((tmp_path / case["evidence"]).glob("nodes/ep*"))) == 20
     assert sorted(case["worker_lag"]) == sorted(WORKERS)
-    assert usage.ru_maxrss * 1024 < 200e6
+    assert megabytes < 200
 
 
 def test_a_sweep_crashes_a_daemon_at_its_points(pool, tmp_path):

@@ -1,6 +1,7 @@
 """Runs that are resumed, and shards that are merged."""
 
 import json
+import signal
 import subprocess
 
 import pytest
@@ -63,9 +64,13 @@ def outline(folder):
 @pytest.mark.matrix
 @pytest.mark.xdist_group("heal")
 def test_two_shards_and_a_run_that_was_killed_and_resumed_give_one_result(tmp_path):
+    (broken := tmp_path / "broken.py").write_text(
+        "from chaos import Experiment, workloads\n"
+        "experiment = Experiment([workloads.Vanilla(1, exit_code=1)], [])"
+    )
     words = [
         "baseline[vanilla]",
-        "known_bugs/escaped_child[trigger]",
+        broken,
         "kubernetes/scale_execute",
         "--clock",
         "5",
@@ -78,7 +83,9 @@ def test_two_shards_and_a_run_that_was_killed_and_resumed_give_one_result(tmp_pa
     command = [*COMMAND, "run", "--out", (whole := tmp_path / "whole"), "--jobs", "1", *words]
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as harness:
         try:
-            assert any("escaped_child" in line and "ready:" in line for line in harness.stdout)
+            assert any("broken" in line and "ready:" in line for line in harness.stdout)
+            harness.send_signal(signal.SIGSTOP)
+            assert "another run is at work" in chaos("run", "--out", whole, "--resume", *words).stderr
         finally:
             harness.kill()
     first = RunResult.load(whole).cases[0]

@@ -63,6 +63,7 @@ class KubernetesProvider(Provider):
         except ApiError as error:
             raise InputError(trial.unreached(self._api, error)) from None
         self._docker.prepare()
+        self._heal_own()  # they may fill the quota
         image = registry.publish(self._table, self._docker.image.name, self._progress)
         conditions = trial.examine(Namespace(self._api, self._table.patience), self._table, image)
         closed, said = checkup.closure(conditions)
@@ -139,9 +140,19 @@ class KubernetesProvider(Provider):
             else:
                 why = "it was kept" if found.kept else "its harness may be running. If not, pass it as --run"
                 self._progress(f"Sparing {found.tag}: {why}.")
-        for tag, note in notes.notes().items():  # of pools that have expired, or were healed from elsewhere
-            here = (note.context, note.namespace) == (self._api.context, self._api.namespace)
-            if here and note.pool.abandoned and all(found.tag != tag for found in pools):
+        return left or self._heal_own()  # which forgets those that have expired, or were healed elsewhere
+
+    def _heal_own(self) -> list[str]:
+        """What dead harnesses of this machine have left in the namespace."""
+        left, api = [], self._api
+        for tag, note in notes.notes().items():
+            here = (note.kubeconfig, note.context, note.namespace) == (
+                api.kubeconfig,
+                api.context,
+                api.namespace,
+            )
+            if here and note.pool.abandoned:
+                self._progress(f"Removing {tag}, whose harness is gone.")
                 left += _remove(note)
         return left
 
