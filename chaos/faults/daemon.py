@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
+from chaos.faults import watchdog
 from chaos.faults.base import ACCESS_POINT, BUSY_NODE, Fault, Target, one_of, outage_excuses
 from chaos.hosts.base import Undo
 from chaos.model.errors import Unsupported
@@ -209,8 +210,7 @@ class FreezeDaemon(DaemonFault):
         return f"{self.pids(target)} stopped" if there and all(process.stopped for process in there) else None
 
     def lapsed(self, target: Target) -> str | None:
-        killed = self.daemon == "master" and not target.surviving()
-        return "the master was killed, as systemd's watchdog does to one that hangs" if killed else None
+        return watchdog.lapsed(target, target.processes if self.daemon == "master" else ())
 
     def recovered(self, target: Target) -> bool:
         return not any(process.stopped for process in target.surviving())
@@ -218,7 +218,8 @@ class FreezeDaemon(DaemonFault):
     def excuses(self, target: Target) -> Iterable[Excuse]:
         if self.daemon in ("collector", "negotiator", "dagman"):
             return ()
-        return [*outage_excuses(target), *(target.for_runs(Effect.OVERLAP) if target.outlasted_lease else ())]
+        overlap = target.for_runs(Effect.OVERLAP) if target.outlasted_lease else ()
+        return [*outage_excuses(target), *overlap, *watchdog.excuses(target)]
 
     def by_hand(self) -> Sequence[str]:
         return [self._kill("STOP"), self._kill("CONT")]
@@ -296,6 +297,8 @@ class KeepDown(DaemonFault):
             host.ask("keep_condor_down")
 
     def lapsed(self, target: Target) -> str | None:
+        if killed := watchdog.lapsed(target, target.aimed(_Parents).masters):
+            return killed
         return f"something else started the {self.daemon}" if target.node.daemons(self.daemon) else None
 
     def confirm(self, target: Target) -> str | None:
@@ -306,6 +309,7 @@ class KeepDown(DaemonFault):
         yield from super().excuses(target)
         if self.crash:
             yield from self.death_excuses(target, signal.SIGKILL)
+            yield from watchdog.excuses(target)
 
     def by_hand(self) -> Sequence[str]:
         if self.daemon == "master":

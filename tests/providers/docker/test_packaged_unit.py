@@ -9,12 +9,13 @@ import pytest
 from chaos import PoolChange, faults, nodes, when, workloads
 from chaos.hosts.remote.unit import seconds
 from chaos.scenario.experiment import Case
+from chaos.workflows.explore.source import experiment_file
 from tests.command import run
 from tests.faults.test_faults import passes_with_each_fault_confirmed_and_undone
 
 JOB, UNIT = [workloads.Vanilla(jobs=1)], PoolChange(packaged_unit=True, lease=300)
 calm = when.pool_calm(3)
-PAST_RESTART_SEC = when.after(75)
+PAST_RESTART_SEC, PAST_WATCHDOG_SEC = when.after(75), when.after(1500)
 
 
 @pytest.mark.parametrize(
@@ -61,3 +62,20 @@ def test_a_killed_master_orphans_no_job(tmp_path):
     pool.write_text('extends = "next"\n[docker]\npackaged_unit = true\n')
     ran = run(tmp_path / "run", "known_bugs/master_orphans_job[trigger]", "--pool", pool)
     assert ran.status == 0, ran.output
+
+
+@pytest.mark.pool
+@pytest.mark.matrix
+@pytest.mark.parametrize(
+    "fault",
+    [
+        faults.FreezeDaemon("master", until=PAST_WATCHDOG_SEC),
+        faults.KeepDown("schedd", crash=True, when=when.jobs_settled(), until=PAST_WATCHDOG_SEC),
+    ],
+    ids=lambda fault: fault.kind,
+)
+def test_the_watchdog_ends_a_stopped_master_and_that_is_no_failure(tmp_path, fault):
+    (tmp_path / "case.py").write_text(experiment_file(Case(JOB, [fault], UNIT), "A case."))
+    ran = run(tmp_path / "run", tmp_path / "case.py", "--timers", "stock", "--clock", "jump")
+    assert ran.status == 3, ran.output
+    assert "systemd's watchdog" in ran.output
