@@ -134,7 +134,7 @@ class ScaleExecute(_PodFault):
     def __post_init__(self) -> None:
         super().__post_init__()
         values.whole_number("by", self.by, 1, 199)
-        if self.node.role is not Role.EXECUTE:
+        if self.node.role != Role.EXECUTE:
             raise InputError("ScaleExecute needs an execute node, such as nodes.execute(busy=True)")
 
     def change(self) -> PoolChange:

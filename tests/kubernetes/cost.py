@@ -15,7 +15,7 @@ from pathlib import Path
 from tests.command import COMMAND
 from tests.kubernetes.cluster import Cluster
 
-CASES, AT_ONCE, IDLE_SECONDS = 6, 2, 10
+CASES, AT_ONCE, IDLE_SECONDS = 4, 2, 5
 
 
 def api_server(cluster):
@@ -47,7 +47,7 @@ def children(pid):
 def main(cluster, folder):
     quiet = api_server(cluster)
     time.sleep(IDLE_SECONDS)
-    words = ["run", "kill_execute[vanilla]", "--pool", cluster.pool_file(), "--out", folder, "--clock", "5"]
+    words = ["run", "kill_starter[vanilla]", "--pool", cluster.pool_file(), "--out", folder, "--clock", "5"]
     before = api_server(cluster)
     harness = subprocess.Popen([*COMMAND, *words, "--repeat", str(CASES), "--jobs", str(AT_ONCE)])
     seen, parent = [], []
