@@ -28,6 +28,6 @@ class Apptainer(Vanilla):
         return {
             "container_image": f"{IMAGE}/",
             "transfer_container": "false",
-            # The second has the pool's clock.
-            f"My.{BINDS}": quote(f"/usr /etc/htcondor-chaos {site.run_folder}"),
+            # The last two have the pool's clock. HTCondor leaves out one that isn't there.
+            f"My.{BINDS}": quote(f"/usr {site.run_folder} /etc/htcondor-chaos /dev/htcondor-chaos-clock"),
         }

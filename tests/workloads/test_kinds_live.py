@@ -43,7 +43,8 @@ BROKEN = {
 
 @pytest.mark.parametrize("signature", BROKEN)
 def test_a_broken_pool_fails(run_source, signature):
-    ran = run_source(BROKEN[signature])
+    # 23.9.6 takes a GPU that is listed four times for one.
+    ran = run_source(BROKEN[signature], "--pool", "next" if signature.endswith("shared") else "default")
     assert ran.status == 1, ran.output
     assert signature in ran.findings("error"), ran.output
 
