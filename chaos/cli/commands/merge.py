@@ -1,11 +1,13 @@
 """`htcondor-chaos merge`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from chaos.cli import options
 from chaos.model import stored
+from chaos.model.errors import InputError
 
 
 def merge(
@@ -24,6 +26,9 @@ def merge(
     from chaos.workflows.sweep.course import merge_points
     from chaos.workflows.unpacking import on_disk
 
+    for path in map(Path, shards):
+        if not (path.exists() or any(archive.is_file() for archive in path.parents)):
+            raise InputError(f"There is no folder {path}. Check the path.")
     console = new_console()
     with on_disk(shards) as folders:
         found = merging.read_shards(folders)
