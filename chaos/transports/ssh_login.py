@@ -43,6 +43,7 @@ def _log_in(
     _trust(client.get_host_keys(), hop)
     # Just past the deadline: paramiko reports a slow login as a rejected one.
     patience = deadline.left + 1
+    keys: Any = [str(key) for key in hop.key_files] or None  # older stubs of paramiko allow no list
     try:
         link = _dial(hop, through, patience)
         opened.callback(link.close)
@@ -52,7 +53,7 @@ def _log_in(
             username=hop.user,
             password=hop.settings.password,
             passphrase=hop.settings.passphrase,
-            key_filename=[str(key) for key in hop.key_files] or None,  # type: ignore[arg-type]
+            key_filename=keys,
             allow_agent=hop.agent,
             look_for_keys=hop.agent and not hop.key_files,
             sock=link,

@@ -54,5 +54,5 @@ def test_where_time_cant_jump_a_wish_is_dropped_aloud_and_a_demand_is_refused(tm
     said = []
     provider_for(load(tmp_path, '["jump", 7]'), said.append)
     assert said == ["The clock can't jump here: the engine is Podman. It runs at 7x."]
-    with pytest.raises(InputError, match="the engine is Podman. Give a rate"):
+    with pytest.raises(InputError, match=r"the engine is Podman\. Give a rate"):
         provider_for(load(tmp_path, '"jump"'), said.append)

@@ -153,7 +153,7 @@ def _timed(dice: Random, earlier: Sequence[Step], scene: Scene) -> Step:
     if not step.forced:
         # A command needs daemons that answer, and jobs that run.
         moment = when.pool_calm() if earlier else when.jobs_running()
-    until = when.after(seconds) if step.lasts else when.now()
+    until: Trigger = when.after(seconds) if step.lasts else when.now()
     if step.opens_gate:
         until = when.gate_open().then(when.after(_JOBS_FINISH + seconds))
     fault = replace(step.fault, when=moment, until=until)

@@ -114,15 +114,21 @@ def test_each_kind_of_wait_is_skipped_and_ends_on_time(rig):
 
 WORK = {
     "computing": "while time.thread_time() < 0.4: pass",
-    "a disk": "file = open(os.environ['LD_PRELOAD'] + '.data', 'wb', 0)\nfor _ in range(20): file.write(bytes(9999)), os.fsync(file)",
+    "a disk": "file = open(os.environ['LD_PRELOAD'] + '.data', 'wb', 0)\n"
+    "for _ in range(20): file.write(bytes(9999)), os.fsync(file)",
     "a lock with a timeout": "threading.Event().wait(0.4)",
     "an alarm": "signal.signal(signal.SIGALRM, lambda *_: 0), signal.setitimer(0, 0.4), signal.pause()",
     "another program's timer": "subprocess.run(['timeout', '0.4', 'sleep', '999'])",
     "a program without the library": "subprocess.run(['/bin/sleep', '0.4'], env={})",
-    "its select": "subprocess.run([os.readlink('/proc/self/exe'), '-Sc', 'import select; select.select([], [], [], 0.4)'], env={})",
-    "a socket's timeout": "a, b = connected()\na.setsockopt(1, socket.SO_RCVTIMEO, bytes(8) + (400000).to_bytes(8, 'little'))\nlibc.recv(a.fileno(), bytes(9), 1, 0)",
-    "a delayed acknowledgement": "a, b = connected()\nfor _ in range(20):\n a.send(b'1'), a.send(b'2'), b.recv(1)\n select.select([a, b], [], [], 999), b.recv(1), b.send(b'3'), a.recv(1)",
-}  # fmt: skip
+    "its select": "subprocess.run([os.readlink('/proc/self/exe'), '-Sc', "
+    "'import select; select.select([], [], [], 0.4)'], env={})",
+    "a socket's timeout": "a, b = connected()\n"
+    "a.setsockopt(1, socket.SO_RCVTIMEO, bytes(8) + (400000).to_bytes(8, 'little'))\n"
+    "libc.recv(a.fileno(), bytes(9), 1, 0)",
+    "a delayed acknowledgement": "a, b = connected()\nfor _ in range(20):\n"
+    " a.send(b'1'), a.send(b'2'), b.recv(1)\n"
+    " select.select([a, b], [], [], 999), b.recv(1), b.send(b'3'), a.recv(1)",
+}
 
 
 @pytest.mark.parametrize("work", WORK)
