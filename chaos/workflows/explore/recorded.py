@@ -8,7 +8,7 @@ from typing import Any
 from chaos import faults, workloads
 from chaos.engine.plan import PlannedCase
 from chaos.model import plugins
-from chaos.model.case import Promise
+from chaos.model.case import Promise, Role
 from chaos.model.errors import InputError, nearest
 from chaos.model.evidence import CASE_FILE, Evidence
 from chaos.model.findings import Verdict
@@ -48,6 +48,8 @@ def from_data(data: Any) -> Any:
         values["promises"] = tuple(
             Promise(one) if isinstance(one, str) else one for one in values["promises"]
         )
+    if values.get("role") and name == "Selector":
+        values["role"] = Role(values["role"])
     return _CLASSES[name](**values)
 
 

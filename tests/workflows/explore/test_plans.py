@@ -72,7 +72,8 @@ def test_a_varied_plan_keeps_all_but_one_part():
 
 def test_a_recorded_plan_comes_back_whole():
     for case in DRAWN + SHIPPED:
-        assert from_data(json.loads(json.dumps(as_data(case)))) == case
+        again = from_data(json.loads(json.dumps(as_data(case))))
+        assert (again, again.change, str(again)) == (case, case.change, str(case))
 
 
 def test_a_written_experiment_file_is_the_same_plan(tmp_path):
