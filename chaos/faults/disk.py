@@ -155,3 +155,7 @@ class LeaveHistoryDraft(Fault):
 
     def recovered(self, target: Target) -> bool:
         return not any(self._present(target))
+
+    def by_hand(self) -> Sequence[str]:
+        draft = '"$(condor_config_val PER_JOB_HISTORY_DIR)/.history.$job.tmp"'
+        return [f"for job in JOBS; do {tool} {draft}; done" for tool in ("touch", "rm -f")]

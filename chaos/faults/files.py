@@ -26,6 +26,14 @@ Error = Literal["ESTALE", "EIO", "EACCES", "EPERM", "ENOENT", "ENOSPC", "EDQUOT"
 Program = Literal["", "schedd", "shadow", "dagman", "starter", "job"]
 _WHILE_JOBS_FINISH = gate_open().then(after(15))
 _NAMED = 3
+_SYSTEM_CALLS = {
+    "open": "openat",
+    "fsync": "fsync,fdatasync",
+    "stat": "%%stat",
+    "rename": "/^rename",
+    "remove": "/^unlink",
+    "any": "all",
+}
 
 
 @dataclass(frozen=True)
@@ -166,7 +174,10 @@ class FileError(_FileFault):
                 yield target.excuse(Effect.LOST_EVENT, times=None, spares_end=True)
 
     def by_hand(self) -> Sequence[str]:
-        return [f"# have {self.operation} of {self.files} fail with {self.error}", "# mend the file server"]
+        calls = _SYSTEM_CALLS.get(self.operation, self.operation)
+        daemon = f'"$(pidof condor_{self.by})"' if self.by not in ("", "job") else "PID"
+        inject = f"strace -f -p {daemon} -P FILE -e inject={calls}:error={self.error}"
+        return [f"{inject}  # FILE is {self.files}; this stands for a failing file server", "# stop strace"]
 
 
 @dataclass(frozen=True)

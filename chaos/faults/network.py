@@ -172,6 +172,11 @@ class PacketLoss(_FirewallFault):
     def _rules(self, chain: str, match: str) -> str:
         return f"{match} numgen random mod 100 < {self.percent} counter drop;"
 
+    def by_hand(self) -> Sequence[str]:
+        match = f"-m statistic --mode random --probability {self.percent / 100} -j DROP"
+        rules = (f"INPUT -s PEERS {match}", f"OUTPUT -d PEERS {match}")
+        return ["; ".join(f"iptables {action} {rule}" for rule in rules) for action in ("-I", "-D")]
+
 
 @dataclass(frozen=True)
 class LimitBandwidth(NetworkFault):
@@ -234,3 +239,7 @@ class LimitBandwidth(NetworkFault):
     def recovered(self, target: Target) -> bool:
         shaper = target.aimed(_Shaper)
         return shaper.handle not in target.run("tc", "qdisc", "show", "dev", shaper.device)
+
+    def by_hand(self) -> Sequence[str]:
+        limit = f"tc qdisc add dev eth0 root tbf rate {self.kbit}kbit burst 4kb latency 1s"
+        return [limit, "tc qdisc del dev eth0 root"]

@@ -37,7 +37,9 @@ def recheck(path: Path, checks: Sequence[OwnCheck] = ()) -> RunResult:
     if os.path.lexists(path / RESULT_FILE):
         run = RunResult.load(path)
     else:
-        alone = CaseResult(Evidence.load(path).case.id, Verdict.INCONCLUSIVE, evidence=".")
+        record = Evidence.load(path).case
+        versions = tuple(sorted({node.version for node in record.nodes if node.version}))
+        alone = CaseResult(record.id, Verdict.INCONCLUSIVE, condor_versions=versions, evidence=".")
         run = RunResult(RESULT_FORMAT, Verdict.INCONCLUSIVE, (alone,))
     cases = tuple(_again(case, path, checks) for case in run.cases)
     return replace(run, cases=cases, verdict=worst(case.verdict for case in cases))
