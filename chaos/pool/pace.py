@@ -57,6 +57,11 @@ def is_required(pace: int) -> bool:
     return isinstance(pace, Jump) and pace.required
 
 
+def fallen_back(pace: int) -> int:
+    """The rate, unless only a clock that jumps will do."""
+    return pace if is_required(pace) else int(pace)
+
+
 def shared(one: int, other: int) -> int:
     """What suits the nodes of two pool files."""
     if isinstance(one, Jump) and isinstance(other, Jump):

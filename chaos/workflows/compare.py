@@ -157,7 +157,8 @@ class Difference:
             return ""
         before, now = max(self.old.recoveries), min(self.new.recoveries)
         # A fast clock magnifies the machine's own delays.
-        noise = max(_NOISE_POOL_SECONDS, _NOISE_WALL_SECONDS * max(run.clock for run in self.new.runs))
+        rate = max(run.clock for run in (*self.old.runs, *self.new.runs))
+        noise = max(_NOISE_POOL_SECONDS, _NOISE_WALL_SECONDS * rate)
         grew = now > max(before * _SLOWER_BY, before + noise)
         return f"Recovery took {now:.0f} s, up from {before:.0f} s." if grew else ""
 

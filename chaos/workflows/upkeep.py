@@ -8,6 +8,7 @@ from chaos.engine.runner import new_tag
 from chaos.engine.session import Session
 from chaos.model.case import CaseRecord
 from chaos.model.errors import InputError, PoolError, nearest
+from chaos.pool import pace
 from chaos.pool.live import Pool
 from chaos.pool.provider import KeptPool, Progress
 from chaos.providers import provider_for, provider_of, providers
@@ -18,6 +19,7 @@ from chaos.scenario.changes import PoolChange
 def bring_up(spec: PoolSpec, progress: Progress) -> tuple[Pool, float]:
     """A pool that has run its canary and stays up, and the wall seconds that this took."""
     tag = new_tag()
+    spec = spec.model_copy(update={"clock": pace.fallen_back(spec.clock)})  # the timekeeper ends with us
     pool = provider_for(spec, progress).pool(tag, PoolChange(), keep=True)
     with tempfile.TemporaryDirectory() as folder:
         session = Session(pool, Path(folder), CaseRecord("up", tag))

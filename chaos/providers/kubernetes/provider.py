@@ -45,8 +45,7 @@ class KubernetesProvider(Provider):
     remote = True
 
     def __init__(self, spec: PoolSpec, progress: Progress) -> None:
-        if not pace.is_required(spec.clock):
-            spec = spec.model_copy(update={"clock": int(spec.clock)})  # the rate that a jump falls back on
+        spec = spec.model_copy(update={"clock": pace.fallen_back(spec.clock)})
         assert spec.kubernetes
         self._spec, self._table, self._progress = spec, spec.kubernetes, progress
         self._docker = DockerProvider(spec, progress)
