@@ -78,7 +78,9 @@ class LoopFileSystem:
         if os.path.ismount(self.root):
             root = os.open(self.root, os.O_RDONLY)
             try:
-                fcntl.ioctl(root, _SHUT_DOWN, _WITHOUT_FLUSH)
+                # If a `heal` has just unmounted it, this is a folder on the machine's own disk.
+                if os.fstat(root).st_dev in {os.stat(device).st_rdev for device in self.devices()}:
+                    fcntl.ioctl(root, _SHUT_DOWN, _WITHOUT_FLUSH)
             finally:
                 os.close(root)
         if self._mounted():

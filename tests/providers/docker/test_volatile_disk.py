@@ -81,3 +81,13 @@ def test_a_link_never_leads_off_the_disk(disk, tmp_path):
     subprocess.run(["sync", "--file-system", disk.parts["/spool"]], check=True)
     assert disk.lose_unsynced(1).losses == []
     assert outside.read_bytes() == b"the machine's own"
+
+
+def test_the_machine_s_own_disk_is_never_shut_down(tmp_path, monkeypatch):
+    """The folder was a mount when it was looked at, and another process has unmounted it since."""
+    system, asked = loop.LoopFileSystem(tmp_path), []
+    system.root.mkdir()
+    monkeypatch.setattr(os.path, "ismount", lambda path: True)
+    monkeypatch.setattr(fcntl, "ioctl", lambda *arguments: asked.append(arguments))
+    system.unmount()
+    assert (asked, system.root.exists()) == ([], False)
