@@ -12,6 +12,7 @@ from chaos.model.events import Code
 from chaos.model.excuses import Effect, Excuse
 from chaos.model.snapshot import PARALLEL_UNIVERSE, Ad, JobStatus, Process, job_id
 from chaos.model.traits import Trait
+from chaos.scenario import values
 from chaos.scenario.nodes import Selector
 
 
@@ -118,14 +119,26 @@ class Vacate(_JobCommand):
 
 @dataclass(frozen=True)
 class Hold(_JobCommand):
-    """Runs `condor_hold` on the node's jobs, and `condor_release` to undo it."""
+    """Runs `condor_hold` on the node's jobs, and `condor_release` to undo it.
+
+    It lands when the jobs have logged the hold, after their shadows' exit. With `early=True` it is enough
+    that the queue shows them as held.
+    """
 
     kind: ClassVar[str] = "hold"
     tool: ClassVar[str] = "condor_hold"
     undo_tool: ClassVar[str | None] = "condor_release"
+    early: bool = False
+
+    def __post_init__(self) -> None:
+        values.flag("early", self.early)
+        super().__post_init__()
 
     def confirm(self, target: Target) -> str | None:
-        return "each victim is held" if target.victims_logged(Code.HELD) else None
+        if not self.early:
+            return "each victim is held" if target.victims_logged(Code.HELD) else None
+        held = {job_id(ad) for ad in self.queued(target) if ad["JobStatus"] == JobStatus.HELD}
+        return "each victim is held" if held.issuperset(target.victims) else None
 
     def recovered(self, target: Target) -> bool:
         return all(ad["JobStatus"] != JobStatus.HELD for ad in self.queued(target))

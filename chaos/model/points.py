@@ -32,6 +32,8 @@ _PLUMBING = re.compile(
     | (NamedPipe\w+|LocalClient|ProcFamilyClient)::.* | Flush(ClassAd)?Log | _?putClassAd\w*""",
     re.VERBOSE,
 )
+PASSED_OVER = f"^({''.join(_PLUMBING.pattern.split())}|.*[^[:alnum:]_:~].*|.{{151,}})$"
+"""The functions that a name leaves out before its `in`, as a POSIX expression for the daemons."""
 _RELAYS = re.compile(
     r"""Commit\w*Transaction\w* | Set\w*Attribute\w* | Daemon::\w*[cC]ommand\w* | DaemonCore::Create\w+
     | (ClassAdLog|SecMan|SecManStartCommand|Authentication|ReliSock|QmgrJobUpdater|Directory)::.*""",
@@ -41,7 +43,7 @@ _RELAYS = re.compile(
 _FUNCTION = r"[\w:~]{1,150}"
 _WRITTEN = re.compile(
     rf"""(?:(?P<build>[0-9a-f]{{4}})-(?P<id>[0-9a-f]{{8}})(?:\ |$))?
-    (?:(?P<call>[a-z]+)(?:\ of\ (?P<file>[!-~]{{1,200}}))?(?:\ to\ \w+)?
+    (?:(?P<call>[a-z]+)(?:\ of\ (?P<file>[!-~]{{1,200}}))?(?:\ to\ (?P<peer>\w+))?
     (?:\ in\ (?P<inner>{_FUNCTION}))?(?:\ from\ (?P<caller>{_FUNCTION}))?
     (?:\ under\ (?P<outer>{_FUNCTION}))?)?""",
     re.VERBOSE | re.ASCII,
@@ -116,6 +118,9 @@ class Wanted:
     file: str = ""
     """A pattern for the file's name, without its folder."""
     functions: tuple[str, ...] = ()
+    innermost: bool = False
+    """The first function came after `in`, so the calls of the functions that it calls don't count."""
+    peer: Role | None = None
 
     @classmethod
     def parse(cls, text: object) -> "Wanted":
@@ -127,9 +132,14 @@ class Wanted:
             )
         if found["call"] not in (None, *CALLS):
             raise InputError(f"a point's call can't be {found['call']!r}. {nearest(found['call'], CALLS)}")
+        if (peer := found["peer"]) and peer not in (roles := [role.value for role in Role]):
+            raise InputError(f"a point's peer can't be {peer[:200]!r}. {nearest(peer, roles)}")
+        if peer and found["call"] != "send":
+            raise InputError(f"only a send has a peer, and this point's call is {found['call']}")
         build, number = (int(found["build"], 16), int(found["id"], 16)) if found["id"] else (None, 0)
         functions = tuple(filter(None, (found["inner"], found["caller"], found["outer"])))
-        return cls(build, number, found["call"] or "", found["file"] or "", functions)
+        call, file = found["call"] or "", found["file"] or ""
+        return cls(build, number, call, file, functions, bool(found["inner"]), Role(peer) if peer else None)
 
 
 def points_in(evidence: Path) -> tuple[Point, ...]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from chaos.hosts.base import Action
 from chaos.model.errors import Unsupported
-from chaos.model.points import FILE_CALLS, Point, Wanted
+from chaos.model.points import FILE_CALLS, PASSED_OVER, Point, Wanted
 from chaos.pool.live import Node, Pool
 
 FOLDER = "/var/lib/htcondor-chaos-points"
@@ -73,6 +73,7 @@ class PointTable:
         if slot >= _ARMS:
             raise Unsupported(f"only the first {_ARMS} steps of a case can be crash points")
         action, error = _DEEDS[deed]
+        peers = [node.address for node in self._pool.nodes if point.peer in node.roles]
         settings = {
             "daemon": daemon,
             "build": _NO_BUILD if point.build is None else point.build,
@@ -80,6 +81,8 @@ class PointTable:
             "call": point.call,
             "file": point.file,
             "functions": f" {' '.join(point.functions)} " if point.functions else "",
+            "plumbing": PASSED_OVER if point.innermost else "",
+            "peers": f" {' '.join(peers)} " if point.peer else "",
             "action": action,
             "error": error,
             "after": after,

@@ -84,7 +84,7 @@ def test_a_recorded_deadlock_is_a_failure_and_is_named(tmp_path):
     folder = tmp_path / "release_deadlock"
     errors = [found for found in judge(Evidence.load(folder)) if found.severity is Severity.ERROR]
     assert [(found.signature, found.node, found.known_bug) for found in errors] == [
-        ("allocations/claim_held", "ep1", "races/release_deadlock")
+        ("allocations/claim_held", "ep1", "known_bugs/release_deadlock")
     ]
 
     log = folder / "nodes/ep1/log/StartLog"

@@ -33,7 +33,12 @@ TRIGGERS = {
     "power_cut_lost_events": "dag/node_ran_twice",
     "dag_stale_read": "dag/waits_for_gone_job",
     "dag_lost_end": "dag/waits_for_gone_job",
+    "queue_cut_short": "daemons/job_queue_cut_short",
+    "claim_check_missed": "allocations/claim_held",
+    "release_deadlock": "allocations/claim_held",
+    "stale_runnable_list": "jobs/stuck",
     "v23/starter_exit_in_transfer": "daemons/assertion",
+    "v23/reconnect_to_removed_job": "daemons/crash",
     "v25/parallel_idle_after_restart": "jobs/stuck",
     "v25/reconnect_match_dropped": "jobs/rerun",
 }
@@ -41,7 +46,11 @@ FOLDERS = ("known_bugs", "known_bugs/v23", "known_bugs/v25")
 ON_NEXT = TRIGGERS | {"parallel_fast_restart": "jobs/stuck"}
 ABSENT = {
     "default": {name for name in TRIGGERS if name.startswith("v25/")},
-    "next": {"suspended_without_shadow", "history_crash_loop", "v23/starter_exit_in_transfer"},
+    "next": {
+        "suspended_without_shadow",
+        "history_crash_loop",
+        *(n for n in TRIGGERS if n.startswith("v23/")),
+    },
 }
 IN_THE_LOGS = {
     "suspend_lost_family",

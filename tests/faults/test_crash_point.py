@@ -46,6 +46,10 @@ def test_every_point_can_be_written_into_an_experiment():
         wanted = Wanted.parse(str(Point("00ff-0000000a", "shadow", call, subject, tuple(stack), Role.SUBMIT)))
         assert (wanted.build, wanted.id, wanted.call) == (255, 10, call)
         assert [name for name in stack if name in wanted.functions] == list(wanted.functions)
+        assert (wanted.peer, wanted.innermost) == (
+            "execute" if call == "send" else None,
+            bool(wanted.functions),
+        )
 
 
 @pytest.mark.parametrize(
@@ -56,6 +60,8 @@ def test_every_point_can_be_written_into_an_experiment():
         ({"point": 7}, "sweep --dry-run"),
         ({"point": "7681-57e7"}, "sweep --dry-run"),
         ({"point": "fsnyc of job_queue.log"}, "fsync"),
+        ({"point": "send to exceute"}, "execute"),
+        ({"point": "fsync to execute"}, "only a send"),
         ({"action": "ENOSPACE"}, "ENOSPC"),
         ({"action": "EIO", "after": True}, "after=True"),
         ({"action": "short_write"}, "write or send"),

@@ -93,7 +93,9 @@ def test_the_tours_and_the_experiments_have_every_kind_that_linux_has():
 @pytest.mark.parametrize("name", TOURS)
 def test_tour(tmp_path, name):
     record = passes_with_each_fault_confirmed_and_undone(TOURS[name], tmp_path)
-    assert (record["clock"] == 1 and not record["jumping"]) == (name == "network")  # loss and bandwidth need real time
+    assert (record["clock"] == 1 and not record["jumping"]) == (
+        name == "network"
+    )  # loss and bandwidth need real time
 
 
 @pytest.mark.pool

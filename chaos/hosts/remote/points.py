@@ -36,6 +36,7 @@ class _Arm(ctypes.Structure):
     _fields_ = [
         *_numbers("armed closed action error after nth build id"),
         *_texts(("daemon", 16), ("call", 16), ("file", 256), ("functions", 480)),
+        *_texts(("plumbing", 1024), ("peers", 4352)),
         ("nodes", ctypes.c_uint8 * 256),
         *_numbers("passes remarks claimed fired node index"),
         *_numbers("daemon_pid pid", ctypes.c_int32),

@@ -9,10 +9,12 @@ import sys
 import pytest
 
 from chaos.hosts.remote import points
+from chaos.model.points import PASSED_OVER
 from chaos.providers.docker.build import FILES
 from tests.needs import require
 
 PROGRAM = r"""
+#include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -24,7 +26,14 @@ void replace(void) {
     printf("%d ", fclose(draft) ? -errno : 0);
     rename("draft", "state");
 }
-int main(void) {
+void condor_tell(void) {
+    struct sockaddr_in to = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    sendto(-1, "a", 1, 0, (void *)&to, sizeof to);
+}
+void greet(void) { condor_tell(); }
+void ask(void) { greet(); puts("greeted"); fflush(stdout); condor_tell(); }
+int main(int count, char **words) {
+    if (count > 1) return ask(), 0;
     int file = open("queue", O_WRONLY | O_CREAT | O_TRUNC, 0644);
     unlink("nothing");
     for (int i = 0; i < 3; i++) append(file);
@@ -56,9 +65,9 @@ class Bench:
         points.make_point_table(self.table)
         points.watch_points(self.table, True)
 
-    def run(self, program="condor_schedd"):
+    def run(self, program="condor_schedd", *words):
         environment = {"LD_PRELOAD": str(self.built / "points.so")}
-        command = [self.built / program]
+        command = [self.built / program, *words]
         return subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, check=False)
 
     def arm(self, nodes=(2,), **settings):
@@ -120,6 +129,22 @@ def test_a_call_fails_once(bench, settings, said, queue, state):
 def test_an_arm_for_something_else_stays_quiet(bench, settings):
     bench.arm(call="write", **settings)
     assert (bench.run().returncode, bench.close()["fired"]) == (0, 0)
+
+
+@pytest.mark.parametrize(("plumbing", "said"), [("", b""), (PASSED_OVER, b"greeted\n")])
+def test_a_call_in_a_function_is_not_one_of_its_callees(bench, plumbing, said):
+    bench.arm(call="send", functions=" ask main ", plumbing=plumbing)
+    done = bench.run("condor_schedd", "ask")
+    assert (done.returncode, done.stdout) == (-signal.SIGKILL, said)
+
+
+@pytest.mark.parametrize(
+    ("peers", "fired"), [(" 127.0.0.10 127.0.0.1 ", 1), (" 127.0.0.10 1127.0.0.1 ", 0), ("  ", 0)]
+)
+def test_a_send_counts_only_for_its_peers(bench, peers, fired):
+    bench.arm(call="send", peers=peers)
+    bench.run("condor_schedd", "ask")
+    assert bench.close()["fired"] == fired
 
 
 def test_a_closed_arm_stays_quiet(bench):

@@ -13,6 +13,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <link.h>
+#include <regex.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -50,7 +51,7 @@ typedef struct {
 typedef struct {
     /* The harness writes the first two rows, and the daemons the rest. */
     uint32_t armed, closed, action, error, after, nth, build, id;
-    char daemon[16], call[16], file[256], functions[480], nodes[256];
+    char daemon[16], call[16], file[256], functions[480], plumbing[1024], peers[4352], nodes[256];
     uint32_t passes, remarks, claimed, fired, node, index;
     int32_t daemon_pid, pid;
     double time;
@@ -217,12 +218,36 @@ static int has_functions(const char *stack, const char *functions) {
     return 1;
 }
 
+/* Whether the first of the functions made the call itself, with nothing but plumbing in between. */
+static int is_innermost(const char *stack, const char *functions, const char *plumbing) {
+    const char *own = memmem(stack, strlen(stack), functions, strchr(functions + 1, ' ') - functions + 1);
+    char name[sizeof table->points->stack];
+    regex_t pattern;
+    if (regcomp(&pattern, plumbing, REG_EXTENDED | REG_NOSUB)) return 0;
+    int direct = 1;
+    for (const char *end; direct && stack < own; stack = end) {
+        end = strchr(stack + 1, ' ');
+        copy(name, stack + 1, end - stack);
+        direct = !regexec(&pattern, name, 0, NULL, 0);
+    }
+    regfree(&pattern);
+    return direct;
+}
+
+/* The peers are addresses between spaces. */
+static int is_among(const char *peers, const char *address) {
+    for (const char *at = peers; *address && (at = strstr(at + 1, address));)
+        if (at[-1] == ' ' && at[strlen(address)] == ' ') return 1;
+    return 0;
+}
+
 static int matches(arm *wanted, const point *here, const char *subject) {
     if (!wanted->nodes[node] || strcmp(wanted->daemon, daemon_name)) return 0;
     if (wanted->build == here->build) return wanted->id == here->id;
     if (!wanted->call[0]) __atomic_or_fetch(&wanted->remarks, OTHER_BUILD, __ATOMIC_SEQ_CST);
     return !strcmp(wanted->call, here->call) && (!wanted->file[0] || !fnmatch(wanted->file, basename(subject), 0))
-        && has_functions(here->stack, wanted->functions);
+        && (!wanted->peers[0] || is_among(wanted->peers, subject)) && has_functions(here->stack, wanted->functions)
+        && (!wanted->plumbing[0] || is_innermost(here->stack, wanted->functions, wanted->plumbing));
 }
 
 /* A worker that a daemon has forked, as for a file transfer, shares the daemon's fate. */
