@@ -74,7 +74,7 @@ class AccessPoint:
     ) -> None:
         """`spares` are the nodes that may take its schedd over, and `flocks_to` other pools' managers."""
         # An agent of its own, because a query to a frozen schedd blocks every thread of its process.
-        self.hosts = {one.name: LinuxHost(one, user=owner, modules=_MODULES) for one in (transport, *spares)}
+        self.logins = {one.name: LinuxHost(one, user=owner, modules=_MODULES) for one in (transport, *spares)}
         self.name = self._node = transport.name
         self.flocks_to = list(flocks_to)
         self.owner = owner
@@ -87,7 +87,7 @@ class AccessPoint:
     @property
     def host(self) -> LinuxHost:
         """On the node that runs the schedd now."""
-        return self.hosts[self._node]
+        return self.logins[self._node]
 
     def move_to(self, node: str) -> None:
         self._node = node

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from chaos.engine.aiming import eligible
 from chaos.engine.recorder import Recorder
 from chaos.engine.work import Work
-from chaos.faults.armed import ArmedFault, Firing
-from chaos.faults.base import Fault, Target
+from chaos.faults.base import ArmedFault, Fault, Firing, Target
 from chaos.model.case import Role
 from chaos.model.errors import PoolError
 from chaos.pool.journal import Journal

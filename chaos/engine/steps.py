@@ -10,11 +10,11 @@ from functools import partial
 from chaos.engine.aiming import Aiming, eligible
 from chaos.engine.arming import Arming
 from chaos.engine.cut_off import ExposedSubmission
+from chaos.engine.handover import handovers
 from chaos.engine.observer import Observer
 from chaos.engine.recorder import Recorder
 from chaos.engine.work import Work
 from chaos.faults.base import Fault, Target
-from chaos.faults.handover import handovers
 from chaos.hosts.base import POWER_ON, Undo
 from chaos.model import stored
 from chaos.model.case import FaultRecord

@@ -8,8 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, get_args
 
-from chaos.faults.armed import ArmedFault, Firing
-from chaos.faults.base import ACCESS_POINT, AT_ONCE, Fault, Target, one_of
+from chaos.faults.base import ACCESS_POINT, AT_ONCE, ArmedFault, Fault, Firing, Target, one_of
 from chaos.faults.daemon import DaemonFault, FreezeDaemon, KillDaemon
 from chaos.faults.power_cut import CutPower
 from chaos.hosts.base import Undo

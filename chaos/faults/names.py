@@ -23,7 +23,7 @@ _LISTENER = " 0100007F:0035 "
 
 @dataclass(frozen=True)
 class _Names:
-    hosts: str
+    table: str
     """The file as it was."""
     peer: str
     """A name that it had."""
@@ -64,14 +64,14 @@ class BreakDns(Fault):
 
     def undo(self, target: Target) -> Iterable[Undo]:
         return [
-            target.undo_by(*_OVERWRITE, target.aimed(_Names).hosts),
+            target.undo_by(*_OVERWRITE, target.aimed(_Names).table),
             Undo(target.node.name, target.node.host.remove(programs.own_path(target))),
         ]
 
     def inject(self, target: Target) -> None:
         programs.start(target, "name_server", self.how)
         own = {"localhost", target.node.machine}
-        lines = target.aimed(_Names).hosts.splitlines(keepends=True)
+        lines = target.aimed(_Names).table.splitlines(keepends=True)
         target.run(*_OVERWRITE, "".join(line for line in lines if own.intersection(line.split())))
 
     def confirm(self, target: Target) -> str | None:

@@ -78,7 +78,7 @@ BUGS = (
     Bug("known_bugs/queue_cut_short", ("broken_ad", "job_queue_corrupt"), "queue_cut_short"),
     Bug(_LOST_FAMILY, ("stuck",), "left_suspended"),
     Bug("known_bugs/removal_ignored", ("stuck",), "removal_put_off"),
-    Bug("known_bugs/openmpi_hang", ("stuck",), "mpirun_tried_ssh"),
+    Bug("known_bugs/openmpi_hang", ("stuck",), "mpirun_had_no_launcher"),
     Bug("known_bugs/stale_runnable_list", ("stuck",), "left_off_the_runnable_list"),
     Bug("windows/abandoned_profile", ("profile_abandoned", "hive_unload_failed", "profile_delete_failed"), "profile_held"),
     Bug("windows/killed_starter_profile", ("profile_abandoned", "profile_inherited"), "starter_cut_off"),

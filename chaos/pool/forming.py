@@ -147,7 +147,7 @@ def await_formed(pool: Pool) -> None:
     seconds = FORMING_SECONDS + 2 * len(pool.nodes)
     for member in pool.access_point.members:
         # A master starts a schedd that fails over before its shared port, which costs a minute.
-        late = pool.clock.wall(_SHARED_PORT_RETRY) if len(member.hosts) > 1 else 0
+        late = pool.clock.wall(_SHARED_PORT_RETRY) if len(member.logins) > 1 else 0
         if not _await(partial(answers, member), watched, seconds + late, pool.clock):
             raise blame(pool.node(member.host.name), "SCHEDD", "doesn't answer", peers=peers, since=since)
     if not _await(all_listed, watched, seconds, pool.clock):

@@ -254,7 +254,7 @@ class Pool(ABC):
     def access_point_on(self, node: str) -> AccessPoint:
         """The one whose schedd this node runs, or stands by for. For any other node, the first."""
         members = self.access_point.members
-        return next((member for member in members if node in member.hosts), members[0])
+        return next((member for member in members if node in member.logins), members[0])
 
     @property
     def job_nodes(self) -> list[Node]:
@@ -276,5 +276,5 @@ class Pool(ABC):
         for node in self.nodes:
             node.host.close()
         for member in self.access_point.members if hasattr(self, "access_point") else ():
-            for host in member.hosts.values():
+            for host in member.logins.values():
                 host.close()

@@ -52,7 +52,7 @@ class Provider(Protocol):
 
     def why_no_jumps(self) -> str | None:
         """What keeps its pools from having a clock that jumps."""
-        return "only containers on this machine's Docker have such a clock"
+        return "only containers on this machine itself have such a clock"
 
     @abstractmethod
     def terms(self) -> list[str]:

@@ -52,7 +52,9 @@ class StandingPool(Pool):
         self.unreached = {node.name: why for node, why in said if why is not None}
         self.nodes = [node for node in self.nodes if node.name not in self.unreached]
         for member in self.submitter.members if self.submitter else ():
-            for node in (node for node in self.nodes if node.name in member.hosts and len(member.hosts) > 1):
+            for node in (
+                node for node in self.nodes if node.name in member.logins and len(member.logins) > 1
+            ):
                 if node.daemons("schedd"):
                     member.move_to(node.name)
 

@@ -39,6 +39,11 @@ class PoolSpec(BaseSpec):
     def shape(self) -> Shape:
         return self.docker
 
+    @property
+    def layout(self) -> dict[str, object]:
+        """The keys that decide which nodes there are, as the file names them."""
+        return {f"docker.{key}": getattr(self.docker, key) for key in LAYOUT_KEYS}
+
 
 def _locate(name: str, beside: Path | None = None) -> Path:
     folder = beside.parent if beside else Path()

@@ -54,7 +54,7 @@ def test_the_wheel_has_every_file_and_one_top_level_package(wheel):
         for path in files
         if path.suffix != ".pyc"
     }
-    assert packed == wanted
+    assert packed == {*wanted, "chaos/data/docs/known-bugs.md"}  # bug-report quotes it
 
 
 @pytest.mark.pool

@@ -24,6 +24,7 @@ def test_nothing_else_names_docker_or_ssh():
         for number, line in enumerate(text.splitlines(), 1)
         if re.search(r"docker|podman|paramiko|(?<![a-z])(open)?ssh", line, re.IGNORECASE)
         and "universe" not in line  # HTCondor has one of that name, for jobs
+        and "prterun" not in line  # Open MPI's own complaint, in a job's output
     ]
     assert named == []
 

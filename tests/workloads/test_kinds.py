@@ -23,7 +23,7 @@ def change_of(tmp_path, commands):
             ("apptainer", "urls"),
             "docker://debian in its container_image",
         ),
-        ("docker_image = debian", (), "can't run Docker"),
+        ("docker_image = debian", (), "can't run that universe"),
         ("transfer_input_files = file:///etc/hosts, http://ap.chaos.test:8080/a", ("urls",), ""),
         ("transfer_input_files = http://ap.chaos.test.example.org/a", ("urls",), "can't reach"),
         (

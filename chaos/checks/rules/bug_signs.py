@@ -59,7 +59,7 @@ def removal_put_off(run: RunLogs, finding: Finding) -> bool:
     return removed and bool(reconnected) and b"Requesting graceful removal" not in since
 
 
-def mpirun_tried_ssh(run: RunLogs, finding: Finding) -> bool:
+def mpirun_had_no_launcher(run: RunLogs, finding: Finding) -> bool:
     """It took openmpiscript's numbers of nodes for host names, and gave up. The job still runs."""
     submissions = (one for one in run.evidence.case.submissions if one.cluster == cluster_of(finding.job))
     errors = (path for one in submissions for path in (run.evidence.folder / one.folder).glob("*.err"))

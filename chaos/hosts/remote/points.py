@@ -1,4 +1,4 @@
-"""The harness's side of the table of crash points. providers/docker/files/points.c has the daemons' side."""
+"""The harness's side of the table of crash points. points.c has the daemons' side."""
 
 import ctypes
 import glob

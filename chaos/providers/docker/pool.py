@@ -242,7 +242,7 @@ class DockerPool(Pool):
         node.switch.stop()
         node.host.close()
         if Role.SUBMIT in node.roles:
-            self.access_point_on(node.name).hosts[node.name].close()
+            self.access_point_on(node.name).logins[node.name].close()
         labels.remove_container(self.named(node.name))
         self._replaced_with[node.name] = spec
 
@@ -316,6 +316,8 @@ class DockerPool(Pool):
     def _start_condor(self, node: Node) -> None:
         if primary := self.topology[node.name].primary:
             forming.await_head_start(self.node(primary), self.clock)
+        for one in self.equipment:
+            one.await_start(node)
         node.host.perform(node.host.start_condor())
 
     def teardown(self) -> list[str]:

@@ -37,6 +37,7 @@ def require_portable(spec: PoolSpec, change: PoolChange) -> None:
         *_asked(DockerSpec.model_fields, spec.docker, DockerSpec()),
     ]
     asked += ["a clock that jumps"] * pace.is_required(spec.clock)
+    spec = spec.model_copy(update={"clock": pace.fallen_back(spec.clock)})
     wanted = (kind for kind in equipment.kinds() if kind.wanted(spec, change))
     asked = asked or [
         kind.__module__.rpartition(".")[2] for kind in wanted if kind.__name__ not in _PORTABLE_EQUIPMENT

@@ -17,7 +17,7 @@ from chaos.pool import pace
 from chaos.pool.release import Release
 from chaos.pool.tables import BaseSpec
 from chaos.providers import provider_of
-from chaos.providers.spec import LAYOUT_KEYS, PoolSpec
+from chaos.providers.spec import PoolSpec
 from chaos.scenario.changes import PoolChange
 from chaos.scenario.experiment import Case
 from chaos.workflows.upgrade.cargo import JOBS, PARALLEL, WORKLOADS, Cargo, without_parallel
@@ -97,9 +97,9 @@ class RollingRun(Run):
         self._own: list[Workload] = []
         self._own_seconds = 0.0
         self._left_out = [
-            f"The rolling upgrade replaces nodes and adds none, so docker.{key} stayed as in {old.name}."
-            for key in LAYOUT_KEYS
-            if getattr(old.docker, key) != getattr(new.docker, key)
+            f"The rolling upgrade replaces nodes and adds none, so {key} stayed as in {old.name}."
+            for key, value in old.layout.items()
+            if value != new.layout[key]
         ]
         self._refusals: list[str] = []
         self.stalls = 0

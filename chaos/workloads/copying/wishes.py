@@ -24,9 +24,9 @@ def note_wishes(job: "Job", needs: Needs) -> None:
     transfers = job.value("should_transfer_files", "shouldtransferfiles")[1].lower()
     if transfers in ("no", "false") and job.value("universe")[1].lower() not in ("local", "scheduler"):
         needs.wishes.add("shared_file_system")
-    if job.value("docker_image")[1]:
+    if job.value("docker_image")[1]:  # it chooses that universe
         needs.outside.add(
-            f"{file} has a docker_image, and a pool of containers can't run Docker. "
+            f"{file} has a docker_image, and a pool of containers can't run that universe. "
             "Give it a container_image on this machine, or test it on existing machines"
         )
     plugins = (one.partition("=")[0] for one in job.value("transfer_plugins")[1].strip('"').split(";"))

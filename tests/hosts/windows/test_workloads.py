@@ -48,9 +48,11 @@ def test_the_canary_of_a_mixed_pool_has_a_job_for_each_system(described):
 
 
 def test_a_profile_needs_windows():
-    linux, windows = (SimpleNamespace(host=SimpleNamespace(os=system)) for system in ("linux", "windows"))
+    linux, windows = (
+        SimpleNamespace(name=system, host=SimpleNamespace(os=system)) for system in ("linux", "windows")
+    )
     mixed, plain = (
-        SimpleNamespace(with_role=lambda _, nodes=nodes: nodes, job_nodes=nodes)
+        SimpleNamespace(with_role=lambda _, nodes=nodes: nodes, job_nodes=nodes, topology=())
         for nodes in ([linux, windows], [linux])
     )
     assert nodes_for(mixed, workloads.Vanilla()) == [linux]

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from chaos.model.errors import Unsupported
 from chaos.model.topology import Role
+from chaos.pool import forming
 from chaos.pool.capabilities import Capability
 from chaos.pool.live import Node
 from chaos.pool.settings import DOMAIN
@@ -46,3 +47,9 @@ class ThroughCcb(Equipment):
     def booted(self, node: Node) -> None:
         if Role.EXECUTE in node.roles:
             node.host.run(["nft", "list", "table", "inet", _TABLE]).check(node.name, "the firewall for CCB")
+
+    def await_start(self, node: Node) -> None:
+        """A broker that comes later than a daemon is missing from its address for five minutes or more."""
+        if Role.EXECUTE in node.roles:
+            for manager in self.pool.with_role(Role.MANAGER):
+                forming.await_daemon(manager, "COLLECTOR")
