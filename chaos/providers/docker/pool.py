@@ -311,13 +311,15 @@ class DockerPool(Pool):
             self.overrides = self._hosting.overrides
         # A daemon whose first report finds no collector stays unknown until its next one.
         each(lambda manager: forming.await_daemon(manager, "COLLECTOR"), managers)
-        each(self._start_condor, [node for node in self.nodes if node not in managers])
+        last = [node for node in self.nodes if any(one.starts_last(node) for one in self.equipment)]
+        each(self._start_condor, [node for node in self.nodes if node not in (*managers, *last)])
+        if last:
+            each(lambda manager: forming.await_daemon(manager, "COLLECTOR"), self.with_role(Role.MANAGER))
+            each(self._start_condor, last)
 
     def _start_condor(self, node: Node) -> None:
         if primary := self.topology[node.name].primary:
             forming.await_head_start(self.node(primary), self.clock)
-        for one in self.equipment:
-            one.await_start(node)
         node.host.perform(node.host.start_condor())
 
     def teardown(self) -> list[str]:

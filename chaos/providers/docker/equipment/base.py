@@ -60,8 +60,9 @@ class Equipment:
     def booted(self, node: Node) -> None:
         """Called after a new container's boot, before HTCondor starts in it."""
 
-    def await_start(self, node: Node) -> None:
-        """Holds the first start of HTCondor back. The first managers are up by then."""
+    def starts_last(self, node: Node) -> bool:
+        """Its HTCondor is first started when every collector is up, and not only the first."""
+        return False
 
     def not_tested(self, sentences: Sequence[str]) -> Sequence[str]:
         return sentences

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 from chaos.model.errors import Unsupported
 from chaos.model.topology import Role
-from chaos.pool import forming
 from chaos.pool.capabilities import Capability
 from chaos.pool.live import Node
 from chaos.pool.settings import DOMAIN
@@ -48,8 +47,6 @@ class ThroughCcb(Equipment):
         if Role.EXECUTE in node.roles:
             node.host.run(["nft", "list", "table", "inet", _TABLE]).check(node.name, "the firewall for CCB")
 
-    def await_start(self, node: Node) -> None:
+    def starts_last(self, node: Node) -> bool:
         """A broker that comes later than a daemon is missing from its address for five minutes or more."""
-        if Role.EXECUTE in node.roles:
-            for manager in self.pool.with_role(Role.MANAGER):
-                forming.await_daemon(manager, "COLLECTOR")
+        return Role.EXECUTE in node.roles and Role.MANAGER not in node.roles
