@@ -25,11 +25,11 @@ def _run(*words: object, statuses: tuple[int, ...] = (0,)) -> tuple[Timed, RunRe
 
 
 def clock() -> Iterator[Row]:
-    _run("baseline[vanilla]")  # builds the image, and warms the page cache
-    runs = [_run(CASE) for _ in range(ROUNDS)]
+    _run("baseline[vanilla]", "--clock", 10)  # builds the image, and warms the page cache
+    runs = [_run(CASE, "--clock", 10) for _ in range(ROUNDS)]
     fast, real = median(took.seconds for took, _, _ in runs), _run(CASE, "--clock", 1)[0].seconds
     yield (
-        f"{CASE}: time / at --clock 1",
+        f"{CASE}: --clock 10 / --clock 1",
         f"{fast / real:.2f} ({fast:.1f} s / {real:.1f} s)",
         "<= 0.25",
         fast / real <= 0.25,
