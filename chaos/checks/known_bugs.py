@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from chaos.checks.guarantees import gpus
 from chaos.checks.rules import bug_signs, failover_signs, slot_signs, storage_signs
 from chaos.checks.rules.run_logs import RunLogs
 from chaos.model.evidence import Evidence
@@ -42,7 +43,9 @@ def recognise(findings: Iterable[Finding], evidence: Evidence) -> list[Finding]:
     node_queued = any("DAGNodeName" in ad for ad in (run.queue or {}).values())
     stuck = (one for one in found if node_queued and one.code.endswith(("stuck", "without_shadow")))
     bug = next((one.known_bug for one in stuck), None)
-    return [
-        replace(one, known_bug=one.known_bug or bug) if one.signature == "dag/no_end" else one
-        for one in found
-    ]
+    causes = {("dag/no_end", one.node): bug for one in found}
+    # A claim that is held keeps its GPUs.
+    with_gpus = gpus.kept_by_claims(evidence)
+    claims = (one for one in found if one.signature == "allocations/claim_held" and one.node in with_gpus)
+    causes |= {("allocations/gpu_held", one.node): one.known_bug for one in claims}
+    return [replace(one, known_bug=one.known_bug or causes.get((one.signature, one.node))) for one in found]

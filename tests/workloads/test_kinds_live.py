@@ -47,6 +47,9 @@ def test_a_broken_pool_fails(run_source, signature):
     ran = run_source(BROKEN[signature], "--pool", "next" if signature.endswith("shared") else "default")
     assert ran.status == 1, ran.output
     assert signature in ran.findings("error"), ran.output
+    if signature == "allocations/gpu_held":
+        errors = (one for one in ran.result["cases"][0]["findings"] if one["severity"] == "error")
+        assert {one["known_bug"] for one in errors} == {"known_bugs/parallel_claim_kept"}
 
 
 def test_a_users_job_gets_a_gpu_and_a_url(tmp_path):

@@ -41,6 +41,13 @@ def released(evidence: Evidence) -> Iterator[Finding]:
             yield codes.GPU_HELD(summary, node=node.name)
 
 
+def kept_by_claims(evidence: Evidence) -> set[str]:
+    """The nodes that still count all their GPUs, so that any which isn't free is in a claimed slot."""
+    before, after = ((one.slots if one else None) or () for one in (evidence.before, evidence.after))
+    nodes = evidence.nodes(Role.EXECUTE)
+    return {node.name for node in nodes if _count(slots_of(node, after)) >= _count(slots_of(node, before))}
+
+
 def _advertised(evidence: Evidence) -> dict[str, set[str]]:
     """By node, the names of its GPUs at the baseline."""
     slots = (evidence.before.slots if evidence.before else None) or ()

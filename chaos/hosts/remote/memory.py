@@ -1,6 +1,6 @@
 """Has the kernel end a process for lack of memory in its cgroup.
 
-A helper joins that cgroup and fills it. The victim is marked as the kernel's first choice.
+Helpers join that cgroup and fill it. The victim is marked as the kernel's first choice.
 """
 
 import contextlib
@@ -16,18 +16,21 @@ from chaos.hosts.remote.serve import operation, real_seconds
 
 _OWN_LIMIT = 32 << 20
 _SECONDS = 20
-# It stops by itself at twice the limit, and when the victim is dead.
+_HELPERS = 4
+# Each takes half of the limit and holds it. One that took all would outweigh a small victim, mark and all.
 _HELPER = """# htcondor-chaos agent
 import os, sys
 folder, victim, limit = sys.argv[1:]
 with open(folder + "/cgroup.procs", "w") as file:
     file.write(str(os.getpid()))
 taken = []
-while len(taken) << 20 < 2 * int(limit):
+while len(taken) << 20 < int(limit) / 2:
     with open("/proc/" + victim + "/stat") as file:
         if file.read().rpartition(")")[2].split()[0] == "Z":
-            break
+            sys.exit()
     taken.append(b"x" * (1 << 20))
+print(flush=True)
+sys.stdin.read()
 """
 
 
@@ -75,8 +78,13 @@ def _is_there(pid: int, started: str) -> bool:
 def _fill(folder: str, pid: int, limit: int) -> bool:
     before, anywhere = _kills(folder), _machine_kills()
     _write("/proc/{}".format(pid), "oom_score_adj", 1000)
-    helper = [sys.executable, "-I", "-S", "-c", _HELPER, folder, str(pid), str(limit)]
-    subprocess.call(helper, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    argv, pipe = [sys.executable, "-I", "-S", "-c", _HELPER, folder, str(pid), str(limit)], subprocess.PIPE
+    with contextlib.ExitStack() as helpers:
+        for _ in range(_HELPERS):
+            helper = subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+            helpers.enter_context(helper)
+            if not (helper.stdout and helper.stdout.readline()):
+                break
     return _kills(folder) > before or (not os.path.isdir(folder) and _machine_kills() > anywhere)
 
 

@@ -132,12 +132,12 @@ def _pool(dice: Random, *, topologies: bool) -> PoolChange:
     )
 
 
-def _moment(dice: Random, earlier: Sequence[Step]) -> Trigger:
+def _moment(dice: Random, earlier: Sequence[Step], running: Trigger) -> Trigger:
     """Right after the step before, which catches jobs that are suspended or being removed, or a later one."""
     moments: list[Callable[[], Trigger]] = [when.job_transferring_output, when.job_exiting, when.job_started]
     moments += [when.job_matched, when.job_transferring_input]
     if not earlier:
-        return dice.choice([when.jobs_running(), *(m() | when.after(_MOMENT_MISSED) for m in moments)])
+        return dice.choice([running, *(m() | when.after(_MOMENT_MISSED) for m in moments)])
     moments.append(when.job_reconnecting)
     if getattr(earlier[-1].fault, "daemon", "") in ("dagman", "schedd"):
         moments.append(when.dagman_recovering)
@@ -146,13 +146,15 @@ def _moment(dice: Random, earlier: Sequence[Step]) -> Trigger:
 
 def _timed(dice: Random, earlier: Sequence[Step], scene: Scene) -> Step:
     step = draw_step(dice, scene)
+    # An earlier step may have ended a workload, and `jobs_running` would wait for its jobs too.
+    running = when.pool_calm() if earlier else when.jobs_running()
     # A script is killed before any job runs.
     earlier = [one for one in earlier if not isinstance(one.fault, faults.KillScript)]
     seconds = round(math.exp(dice.uniform(math.log(2), math.log(_LONGEST))))
-    moment = _moment(dice, earlier)
+    moment = _moment(dice, earlier, running)
     if not step.forced:
         # A command needs daemons that answer, and jobs that run.
-        moment = when.pool_calm() if earlier else when.jobs_running()
+        moment = running
     until: Trigger = when.after(seconds) if step.lasts else when.now()
     if step.opens_gate:
         until = when.gate_open().then(when.after(_JOBS_FINISH + seconds))

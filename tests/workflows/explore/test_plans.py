@@ -59,6 +59,7 @@ def test_each_step_has_something_left_to_hit():
         assert "black_hole" not in kinds[:-1] and "kill_script" not in kinds[1:]
         after_removal = kinds[kinds.index("remove_dag") + 1 :] if "remove_dag" in kinds else []
         assert not {"hold_dag", "remove_dag"}.intersection(after_removal)
+        assert all(step.when != when.jobs_running() for step in case.steps[1:])
 
 
 def test_a_varied_plan_keeps_all_but_one_part():
