@@ -94,6 +94,27 @@ def test_a_stuck_job_is_named_by_its_state_and_its_own_lines(tmp_path, status, l
     assert recognise([stuck], found)[0].known_bug == bug
 
 
+REAPED = "In DedicatedScheduler::reaper pid 91 has status 27648", "Shadow pid 91 exited with status 108"
+UNRELEASED = (*REAPED, "ERROR in releaseClaim(): canot connect to startd <127.0.0.1:9618>")
+
+
+@pytest.mark.parametrize(
+    ("universe", "lines", "bug"),
+    [
+        (11, 3 * UNRELEASED, "known_bugs/parallel_dead_claim"),
+        (11, 2 * UNRELEASED, None),
+        (11, 3 * UNRELEASED + REAPED, None),
+        (5, 3 * UNRELEASED, None),
+    ],
+)
+def test_a_dead_claim_is_named_only_while_shadows_keep_failing_on_it(tmp_path, universe, lines, bug):
+    stuck = Finding("jobs", Severity.ERROR, "stuck", "", job="2.0")
+    found = evidence(
+        tmp_path, {"nodes/ap/log/SchedLog": w.daemon(*lines)}, queue=(ad(2, JobUniverse=universe),)
+    )
+    assert recognise([stuck], found)[0].known_bug == bug
+
+
 @pytest.mark.parametrize(("job", "bug"), [({"DAGNodeName": "A"}, "known_bugs/a"), ({}, None)])
 def test_a_dag_that_waits_for_a_stuck_node_names_its_bug(tmp_path, job, bug):
     stuck = Finding(

@@ -24,6 +24,7 @@ TRIGGERS = {
     "master_orphans_job": "jobs/ran_twice_at_once",
     "parallel_missing_proc": "daemons/crash",
     "parallel_claim_kept": "allocations/claim_held",
+    "parallel_dead_claim": "jobs/stuck",
     "shadow_without_address": "daemons/assertion",
     "frozen_slot": "allocations/cgroup_held",
     "inform_startd": "allocations/claim_held",

@@ -123,6 +123,11 @@ def release_failed(run: RunLogs, _: Finding) -> bool:
     return dedicated_claims.release_failed(run)
 
 
+def dead_claim_reused(run: RunLogs, finding: Finding) -> bool:
+    parallel = _queued(run, finding.job).get("JobUniverse") == PARALLEL_UNIVERSE
+    return parallel and dedicated_claims.reused_when_dead(run)
+
+
 def release_deadlock(run: RunLogs, _: Finding) -> bool:
     return dedicated_claims.deadlocked(run)
 

@@ -1,4 +1,4 @@
-"""Reads whether the dedicated scheduler missed its only look at the claims of an ended job, and why."""
+"""Reads why the dedicated scheduler kept the claims of a job whose shadow had exited."""
 
 import math
 import re
@@ -9,6 +9,7 @@ from chaos.model.case import NodeRecord, Role
 
 CHECK_DELAY = 2
 """It looks when this many whole seconds have begun since a shadow's exit."""
+_IN_A_ROW = 3
 _LINE = rb"(?m)^(%b) (?:\S+ )?" % stamps.PATTERN
 _STEPS = re.compile(
     _LINE + rb"(?:(In DedicatedScheduler::reaper)"
@@ -46,6 +47,12 @@ def missed_check(run: RunLogs) -> int:
 def release_failed(run: RunLogs) -> bool:
     """Whether it did look at the last job's claims, and couldn't release one."""
     return b"ERROR in releaseClaim" in run.sched_log.rpartition(b"DedicatedScheduler::deallocMatchRec")[2]
+
+
+def reused_when_dead(run: RunLogs) -> bool:
+    """Whether each of its last shadows couldn't start, and left a claim that couldn't be released."""
+    last = run.sched_log.rsplit(b"In DedicatedScheduler::reaper", _IN_A_ROW)[1:]
+    return sum(b"with status 108" in one and b"ERROR in releaseClaim" in one for one in last) == _IN_A_ROW
 
 
 def deadlocked(run: RunLogs) -> bool:
