@@ -24,13 +24,14 @@ class _Dags:
 
 
 def _processes_of(target: Target, dagmans: Iterable[str]) -> list[Process]:
-    """The schedd puts a DAGMan's job into its command line."""
-    names = {f"condor_scheduniv_exec.{job}" for job in dagmans}
-    return [
-        process
-        for process in target.node.daemons("dagman")
-        if target.node.host.run(["cat", f"/proc/{process.pid}/cmdline"]).text.partition("\0")[0] in names
-    ]
+    """The schedd puts a DAGMan's job into its environment. In a container only its owner can read that."""
+    wanted = [f"--regexp=CONDOR_ID={job}" for job in dagmans]
+
+    def is_wanted(process: Process) -> bool:
+        grep = ["grep", "-qzxF", *wanted, f"/proc/{process.pid}/environ"]
+        return target.node.host.run(grep, user=process.user).status == 0
+
+    return list(filter(is_wanted, target.node.daemons("dagman"))) if wanted else []
 
 
 @dataclass(frozen=True)

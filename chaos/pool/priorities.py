@@ -3,6 +3,7 @@
 import re
 
 from chaos.model.duties import MARKED_FACTOR, MARKED_USER
+from chaos.model.errors import PoolError
 from chaos.pool.live import Node
 
 _SECONDS = 10
@@ -20,11 +21,20 @@ def mark(node: Node) -> None:
 
 def marked_factor(node: Node) -> float:
     """0 if the negotiator doesn't know the user."""
-    listing = _userprio(node, "-allusers", "-long", "-legacy", "-negotiator")
-    if entry := re.search(rf'(?m)^Name(\d+) = "{re.escape(MARKED_USER)}"', listing):
-        factor = re.search(rf"(?m)^PriorityFactor{entry[1]} = ([\d.eE+]+)", listing)
-        return float(factor[1]) if factor else 0
-    return 0
+    factors = read_factors(_userprio(node, "-allusers", "-long", "-legacy", "-negotiator"))
+    if not factors:  # it always has the group <none>
+        raise PoolError(f"condor_userprio on {node.name} listed no priority factor")
+    return factors.get(MARKED_USER, 0)
+
+
+def read_factors(listing: str) -> dict[str, float]:
+    """23.9.6 prints one ad with numbered attributes, and 25.14.1 an ad for each user."""
+    factors = {}
+    for ad in listing.split("\n\n"):
+        names = dict(re.findall(r'(?m)^Name(\d*) = "(.*)"$', ad))
+        found = re.findall(r"(?m)^PriorityFactor(\d*) = ([\d.eE+]+)$", ad)
+        factors |= {names[number]: float(factor) for number, factor in found if number in names}
+    return factors
 
 
 def has_mark(node: Node) -> bool:

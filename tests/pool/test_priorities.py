@@ -1,0 +1,15 @@
+import pytest
+
+from chaos.pool.priorities import read_factors
+
+NUMBERED = 'Name1 = "<none>"\nName2 = "a@b"\nPriorityFactor1 = 1000.0\nPriorityFactor2 = 4320.999998\n'
+APART = 'Name = "<none>"\nPriorityFactor = 1000.0\n\nName = "a@b"\nPriorityFactor = 4320.999998\n\n'
+
+
+@pytest.mark.parametrize("listing", [NUMBERED, APART])
+def test_each_version_has_its_factors_read(listing):
+    assert read_factors(listing) == {"<none>": 1000, "a@b": 4320.999998}
+
+
+def test_another_listing_has_none():
+    assert read_factors("User Name   Effective Priority\n") == {}
