@@ -16,7 +16,7 @@ _KEEP_ROTATED = "\n".join(
         *(f"MAX_NUM_{log}_LOG = 1000000" for log in (*_LOGS, *_LOGS_OF_JOBS)),
         "MAX_HISTORY_ROTATIONS = 1000000",
         f"HISTORY_HELPER_MAX_HISTORY = {2 * _MOST_JOBS}",
-        "MAX_PROCD_LOG = 0",  # it can keep only one old file
+        "MAX_PROCD_LOG = 3 Gb",  # it keeps only one old file. This means no limit, and 0 means no log
     ]
 )
 

@@ -6,10 +6,16 @@ import pytest
 
 from tests.command import run
 
-pytestmark = [pytest.mark.pool, pytest.mark.matrix]
+pytestmark = pytest.mark.pool
 JUMPING = ("--timers", "stock", "--clock", "jump")
 
 
+def test_a_short_soak_passes(tmp_path):
+    ran = run(tmp_path, "soak", "-p", "hours=1", "-p", "duration=900", *JUMPING)
+    assert ran.status == 0, ran.output
+
+
+@pytest.mark.matrix
 def test_a_pool_day_passes_and_loses_no_rotated_log(tmp_path):
     ran = run(tmp_path, "soak", *JUMPING)
     (case,) = ran.result["cases"]
@@ -20,6 +26,7 @@ def test_a_pool_day_passes_and_loses_no_rotated_log(tmp_path):
     assert "<polyline" in (tmp_path / "report.html").read_text()
 
 
+@pytest.mark.matrix
 def test_a_leak_in_the_startd_fails_it(tmp_path):
     ran = run(tmp_path, Path(__file__).with_name("leaking.py"), *JUMPING)
     errors = {
