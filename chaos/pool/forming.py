@@ -124,6 +124,12 @@ def _await_managers(pool: Pool, managers: list[Node]) -> None:
             raise blame(node, "REPLICATION", "didn't start")
 
 
+def _unadvertised(pool: Pool, schedd: AccessPoint) -> float:
+    """A master starts a schedd that fails over before its shared port, so its first ad has no port."""
+    interval = pool.node(schedd.host.name).facts.config.get("SCHEDD_INTERVAL") or "300"
+    return _SHARED_PORT_RETRY + (schedd.number(interval) or 300)
+
+
 def await_formed(pool: Pool) -> None:
     """Each schedd answers and the collector lists every execute node. Only a canary proves more."""
     seen: set[str] = set()
@@ -146,8 +152,7 @@ def await_formed(pool: Pool) -> None:
     peers, since = pool.with_role(Role.MANAGER), pool.clock.now() if pool.shared else None
     seconds = FORMING_SECONDS + 2 * len(pool.nodes)
     for member in pool.access_point.members:
-        # A master starts a schedd that fails over before its shared port, which costs a minute.
-        late = pool.clock.wall(_SHARED_PORT_RETRY) if len(member.logins) > 1 else 0
+        late = pool.clock.wall(_unadvertised(pool, member)) if len(member.logins) > 1 else 0
         if not _await(partial(answers, member), watched, seconds + late, pool.clock):
             raise blame(pool.node(member.host.name), "SCHEDD", "doesn't answer", peers=peers, since=since)
     if not _await(all_listed, watched, seconds, pool.clock):
