@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from chaos.faults import watchdog
+from chaos.faults import hangs, watchdog
 from chaos.faults.base import ACCESS_POINT, BUSY_NODE, Fault, Target, one_of, outage_excuses
 from chaos.hosts.base import Undo
 from chaos.model.errors import Unsupported
@@ -216,10 +216,11 @@ class FreezeDaemon(DaemonFault):
         return not any(process.stopped for process in target.surviving())
 
     def excuses(self, target: Target) -> Iterable[Excuse]:
+        hung = [] if self.daemon == "master" else list(hangs.after_stop(target, self.daemon))
         if self.daemon in ("collector", "negotiator", "dagman"):
-            return ()
+            return hung
         overlap = target.for_runs(Effect.OVERLAP) if target.outlasted_lease else ()
-        return [*outage_excuses(target), *overlap, *watchdog.excuses(target)]
+        return [*outage_excuses(target), *overlap, *hung, *watchdog.excuses(target)]
 
     def by_hand(self) -> Sequence[str]:
         return [self._kill("STOP"), self._kill("CONT")]

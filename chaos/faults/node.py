@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
 from chaos.checks.guarantees.replacements import REPLACE_NODE
+from chaos.faults import hangs
 from chaos.faults.base import BUSY_NODE, Fault, Target, outage_excuses
 from chaos.hosts.base import POWER_ON, Undo
 from chaos.model.case import Role
@@ -122,7 +123,7 @@ class PauseNode(_PowerFault):
 
     def excuses(self, target: Target) -> Iterable[Excuse]:
         # A job that was given up wakes with the node, and runs until its starter notices.
-        return [*outage_excuses(target), *target.for_runs(Effect.OVERLAP)]
+        return [*outage_excuses(target), *target.for_runs(Effect.OVERLAP), *hangs.after_stop(target)]
 
     def by_hand(self) -> Sequence[str]:
         return ["# pause the node's virtual machine or container", "# let it go on"]

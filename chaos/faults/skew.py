@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import json
 import posixpath
-import signal
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from chaos.faults import programs
+from chaos.faults import hangs, programs
 from chaos.faults.base import BUSY_NODE, Fault, Target
 from chaos.hosts.base import Undo
 from chaos.model.case import ClockStep, Role
@@ -24,9 +23,6 @@ SKEW_FILE = f"{OWN_FOLDER}/skew"
 _STEPS_FILE = f"{OWN_FOLDER}/skew-steps"
 _MOST_SECONDS = 366 * 86400
 _STOCK_TIME_SKIP = 1200
-_STOCK_HANG = 3600
-_NOTICING = 60
-"""A daemon sees a step when it next wakes."""
 _LISTED = ("collector", "negotiator", "schedd", "startd")
 
 
@@ -35,11 +31,6 @@ class _Undone:
     at: float | None = None
     daemons: frozenset[object] = frozenset()
     """Those that ran then."""
-
-
-def _timer(target: Target, name: str, stock: int) -> int:
-    setting = target.node.facts.config.get(name, "")
-    return int(setting) if setting.isdecimal() else stock
 
 
 @dataclass(frozen=True)
@@ -94,11 +85,10 @@ class SkewClock(Fault):
 
     def _restarts_daemons(self, target: Target) -> bool:
         """The master does that when its clock jumps by about MAX_TIME_SKIP, or more."""
-        return abs(self.seconds) >= _timer(target, "MAX_TIME_SKIP", _STOCK_TIME_SKIP)
+        return abs(self.seconds) >= hangs.timer(target, "MAX_TIME_SKIP", _STOCK_TIME_SKIP)
 
     def _looks_like_a_hang(self, target: Target) -> bool:
-        """To a parent whose child last spoke a third of NOT_RESPONDING_TIMEOUT before the step ahead."""
-        return abs(self.seconds) >= _timer(target, "NOT_RESPONDING_TIMEOUT", _STOCK_HANG) * 2 / 3
+        return hangs.looks_like_one(target, abs(self.seconds))
 
     def undo(self, target: Target) -> Iterable[Undo]:
         return [target.undo_by(*self._step(target, 0))]
@@ -137,14 +127,11 @@ class SkewClock(Fault):
         if hung:
             # Only the step ahead does that, which for a negative skew is the undo.
             first = target.start if self.seconds > 0 else target.aimed(_Undone).at or target.start
-            span = {"start": first, "end": first + _NOTICING}
-            yield from target.messages("child_hung", "daemon_hung", **span)
-            for daemon in ("shadow", "starter"):
-                yield target.excuse(Effect.SIGNAL, daemon=daemon, signal=signal.SIGKILL.value, **span)
+            yield from hangs.excuses(target, first, first)
 
     def restarts(self, target: Target) -> Iterable[Excuse]:
         times = 2 * self._restarts_daemons(target) + self._looks_like_a_hang(target)
-        end = target.end and target.end + _NOTICING
+        end = target.end and target.end + hangs.NOTICING
         return [target.excuse(Effect.RESTART, times=times, end=end)] if times else []
 
     def by_hand(self) -> Sequence[str]:

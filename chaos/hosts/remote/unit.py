@@ -171,9 +171,12 @@ def serve() -> None:
     if os.fork():  # the caller goes on once it listens
         return
     while True:
-        longest = 0.2 if service.state == "final-sigkill" else 3600
-        wait = max(0, min(service.deadline - time.monotonic(), longest))
+        longest = 0.2 if service.state == "final-sigkill" else 60
+        began = time.monotonic()
+        wait = max(0, min(service.deadline - began, longest))
         ready = select.select([woken, notify, control], [], [], wait)[0]
+        # The node was paused. A suspended machine's timers stand still, and a container's don't.
+        service.deadline += max(0, time.monotonic() - began - wait - 1)
         if woken in ready:
             woken.recv(4096)
         if notify in ready and b"WATCHDOG=1" in notify.recv(4096) and service.state == "running":

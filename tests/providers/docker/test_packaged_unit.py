@@ -15,7 +15,7 @@ from tests.faults.test_faults import passes_with_each_fault_confirmed_and_undone
 
 JOB, UNIT = [workloads.Vanilla(jobs=1)], PoolChange(packaged_unit=True, lease=300)
 calm = when.pool_calm(3)
-PAST_RESTART_SEC, PAST_WATCHDOG_SEC = when.after(75), when.after(1500)
+PAST_RESTART_SEC, PAST_WATCHDOG_SEC, PAST_A_HANG = when.after(75), when.after(1500), when.after(3900)
 
 
 @pytest.mark.parametrize(
@@ -79,3 +79,20 @@ def test_the_watchdog_ends_a_stopped_master_and_that_is_no_failure(tmp_path, fau
     ran = run(tmp_path / "run", tmp_path / "case.py", "--timers", "stock", "--clock", "jump")
     assert ran.status == 3, ran.output
     assert "systemd's watchdog" in ran.output
+
+
+@pytest.mark.pool
+@pytest.mark.matrix
+@pytest.mark.parametrize(
+    "fault",
+    [
+        faults.PauseNode(nodes.access_point(), until=PAST_A_HANG),
+        faults.FreezeDaemon("shadow", until=PAST_A_HANG),
+        faults.FreezeDaemon("negotiator", until=PAST_A_HANG),
+    ],
+    ids=["node", "shadow", "negotiator"],
+)
+def test_what_a_fault_has_stopped_for_an_hour_may_be_killed_as_hung(tmp_path, fault):
+    (tmp_path / "case.py").write_text(experiment_file(Case(JOB, [fault], UNIT), "A case."))
+    ran = run(tmp_path / "run", tmp_path / "case.py", "--timers", "stock", "--clock", "jump")
+    assert ran.status == 0, ran.output
