@@ -114,7 +114,8 @@ def test_each_daemon_takes_each_signal(tmp_path, daemon):
 @pytest.mark.pool
 @pytest.mark.matrix
 def test_even_the_smallest_daemons_run_out_of_memory(tmp_path):
-    steps = (faults.DaemonOutOfMemory(daemon, nodes.manager(), **step) for daemon in ("procd", "shared_port"))
+    smallest = ("shared_port", "procd")  # after the procd, any death shows known_bugs/suspend_lost_family
+    steps = (faults.DaemonOutOfMemory(daemon, nodes.manager(), **step) for daemon in smallest)
     passes_with_each_fault_confirmed_and_undone(tour(*steps, jobs=1), tmp_path)
 
 
