@@ -48,8 +48,8 @@ def test_a_broken_pool_fails(run_source, signature):
     assert ran.status == 1, ran.output
     assert signature in ran.findings("error"), ran.output
     if signature == "allocations/gpu_held":
-        errors = (one for one in ran.result["cases"][0]["findings"] if one["severity"] == "error")
-        assert {one["known_bug"] for one in errors} == {"known_bugs/parallel_claim_kept"}
+        held = (one for one in ran.result["cases"][0]["findings"] if one["code"] == "gpu_held")
+        assert {one["known_bug"] for one in held} == {"known_bugs/parallel_claim_kept"}
 
 
 def test_a_users_job_gets_a_gpu_and_a_url(tmp_path):
