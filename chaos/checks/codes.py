@@ -139,7 +139,8 @@ HISTORY_DISAGREES = _error("events/history_disagrees", "The history and the even
                            "Tools will differ on this job's result. SchedLog shows how it really ended.",
                            timing=False)
 NOT_IN_HISTORY = _doubt("events/not_in_history", "A job has ended, and the history has no record of it.",
-                        "Check that HISTORY is set, and that MAX_HISTORY_LOG outlasts the case.")
+                        "Check that HISTORY is set, and that MAX_HISTORY_LOG outlasts the case. A schedd "
+                        "that died while it wrote there can also have spoiled the record.")
 NO_EVENTS = _error("events/no_events", "A job has come and gone with no event at all.", _FAILED_WRITE,
                    timing=False)
 LOST_END = _error("events/lost_end", "A job has left the queue with no end event.",

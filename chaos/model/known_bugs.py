@@ -54,6 +54,7 @@ BUGS = (
     Bug("known_bugs/two_schedds", ("two_active", "ran_after_end", "repeated_end", "canary_failed", *_SECOND_RUN), "lock_taken_from_a_live_master"),
     Bug("known_bugs/power_cut_empty_output", ("output_lost", "wrong_output"), "output_never_synced"),
     Bug("known_bugs/power_cut_lost_events", ("node_ran_twice", "ran_twice_at_once", "waits_for_gone_job"), "nodes_log_never_synced"),
+    Bug("known_bugs/dag_runs_again", ("node_ran_twice",), "started_when_done"),
     Bug("known_bugs/dag_stale_read", ("waits_for_gone_job", "no_end"), "last_read_failed"),
     Bug("known_bugs/dag_lost_end", _LOST_EVENT, "end_never_written"),
     Bug("races/had_deadlock", ("two_active", "unexplained_start", "priority_lost"), "hads_blocked_each_other"),

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from chaos.checks.account import Account
 from chaos.checks.guarantees import daemon_logs
 from chaos.checks.judge import judge
 from chaos.faults import KillDaemon
@@ -112,3 +113,12 @@ def test_a_shadow_may_crash_after_an_assertion_that_cost_nothing(tmp_path, pid, 
     }
     rerun = Excuse(Effect.RERUN, job="3.0")
     assert errors(daemon_logs.check(evidence(tmp_path, files, excuses=[rerun]))) == expected
+
+
+def test_a_start_that_was_never_logged_doesnt_take_the_event_of_the_next(tmp_path):
+    """The shadow was killed at its first event, and the job ran again on that node three seconds later."""
+    unpack("unlogged-start.tar.xz", tmp_path)
+    found = Evidence.load(tmp_path / "unlogged_start")
+    (job,) = (job for job in Account.of(found).jobs if job.name == "3.0")
+    assert [run.outcome for run in job.runs] == ["lost", "completed"]
+    assert verdict_of(judge(found)) == "pass"

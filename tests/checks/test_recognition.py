@@ -5,7 +5,7 @@ import pytest
 from chaos.checks.known_bugs import recognise
 from chaos.engine.discovery import known_experiments
 from chaos.model.findings import Finding, Severity
-from tests.checks.logged import ad, evidence
+from tests.checks.logged import DAG, ad, evidence
 from tests.command import ROOT
 from tests.logs import written as w
 
@@ -92,6 +92,23 @@ def test_a_stuck_job_is_named_by_its_state_and_its_own_lines(tmp_path, status, l
     stuck = Finding("jobs", Severity.ERROR, "stuck", "", job="2.0")
     found = evidence(tmp_path, {f"nodes/ap/log/{log}": w.daemon(*lines)}, queue=(ad(2, JobStatus=status),))
     assert recognise([stuck], found)[0].known_bug == bug
+
+
+DAGMAN_STARTS, ALL_DONE = "** condor_dagman (CONDOR_DAGMAN) STARTING UP", "All jobs Completed!"
+
+
+@pytest.mark.parametrize(
+    ("lines", "bug"),
+    [
+        ([ALL_DONE, DAGMAN_STARTS, ALL_DONE], "known_bugs/dag_runs_again"),
+        ([ALL_DONE, DAGMAN_STARTS, "Running in RECOVERY mode... >>>", ALL_DONE], None),
+        ([DAGMAN_STARTS, ALL_DONE], None),
+    ],
+)
+def test_a_second_run_of_a_node_is_named_only_if_its_dag_had_finished(tmp_path, lines, bug):
+    twice = Finding("dag", Severity.ERROR, "node_ran_twice", "")
+    found = evidence(tmp_path, {"jobs/d.dagman.out": w.daemon(DAGMAN_STARTS, *lines)}, submission=DAG)
+    assert recognise([twice], found)[0].known_bug == bug
 
 
 REAPED = "In DedicatedScheduler::reaper pid 91 has status 27648", "Shadow pid 91 exited with status 108"

@@ -34,6 +34,7 @@ TRIGGERS = {
     "power_cut_lost_events": "dag/node_ran_twice",
     "dag_stale_read": "dag/waits_for_gone_job",
     "dag_lost_end": "dag/waits_for_gone_job",
+    "dag_runs_again": "dag/node_ran_twice",
     "queue_cut_short": "daemons/job_queue_cut_short",
     "claim_check_missed": "allocations/claim_held",
     "release_deadlock": "allocations/claim_held",

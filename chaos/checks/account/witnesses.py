@@ -111,10 +111,13 @@ def _match(job: Job, sightings: list[_Sighting]) -> None:
         latest = max((run.start for run in job.runs if run.start <= time - _SAME_START), default=0)
         begun = [(run, rank) for run, rank in begun if run.start >= latest]
         later = [(run, rank) for run, rank in free if run.stays[rank].start > time]
-        waiting = len([one for one in sightings if one.node == node and one.time > time])
+        coming = [one.time for one in sightings if one.node == node and one.time > time]
+        # If not every sighting was logged, a start goes to the one that is nearest to it.
+        if 0 < len(free) <= len(coming):
+            begun = [(run, rank) for run, rank in begun if run.stays[rank].start <= (time + coming[0]) / 2]
         if begun:
             run, rank = min(begun, key=lambda one: abs(one[0].stays[one[1]].start - time))
-        elif len(later) > waiting:
+        elif len(later) > len(coming):
             run, rank = later[0]
         elif earlier := [one for one in free if one not in later]:
             run, rank = earlier[-1]

@@ -144,6 +144,14 @@ def surplus_dynamic_slot(run: RunLogs, finding: Finding) -> bool:
     return parallel and bool(kept) and all(ad.get("DynamicSlot") for ad in kept)
 
 
+def started_when_done(run: RunLogs, _: Finding) -> bool:
+    """A DAGMan finished, and the next one had nothing to recover from."""
+    paths = (run.evidence.folder / log.file for log in run.dagman_logs())
+    since = (path.read_bytes().partition(b"All jobs Completed!")[2] for path in paths if path.is_file())
+    next_runs = (text.split(b"(CONDOR_DAGMAN) STARTING UP")[1:2] for text in since)
+    return any(b"RECOVERY mode" not in text for found in next_runs for text in found)
+
+
 def claim_id_missing(run: RunLogs, _: Finding) -> bool:
     return b"because claimid is missing" in run.sched_log
 
