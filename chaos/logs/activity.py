@@ -19,10 +19,11 @@ _MENTION = re.compile(
 _STARTING = re.compile(rb"Starting a \w+ universe job with ID: " + _JOB)
 _POLICY = re.compile(rb"State change: (PREEMPT is TRUE|preempting claim based on .*)")
 _SLOT = re.compile(rb"\b(slot[\w]+)(?:\[[\d.]+\])?: ")
+_ACTIVATION = re.compile(rb"Request to run on .*?[?&]alias=([\w.-]+)")
 _SPAWNED = b"Create_Process succeeded"
 _NEEDLES = (
     *(b"STARTING UP", b"* PID = ", b"pid and pgroup = ", b"add_shadow_birthdate(", b" job ", b"Job "),
-    *(_SPAWNED, b"State change: "),
+    *(_SPAWNED, b"State change: ", b"Request to run on "),
 )
 
 
@@ -39,6 +40,14 @@ class Spawn(NamedTuple):
     message: Message
 
 
+class Activation(NamedTuple):
+    """A shadow asked a startd for a starter."""
+
+    job: str
+    machine: str
+    message: Message
+
+
 class Decision(NamedTuple):
     """The startd's policy turned against the job in a slot."""
 
@@ -51,6 +60,7 @@ class Activity:
     def __init__(self) -> None:
         self.starts: list[Start] = []
         self.spawns: list[Spawn] = []
+        self.activations: list[Activation] = []
         self.decisions: list[Decision] = []
         self.jobs: set[str] = set()
         """Those that it says anything of."""
@@ -77,6 +87,8 @@ class Activity:
             # Only the first: a job that checkpoints is started again by the same starter.
             self.spawns.append(Spawn(self._starting, message))
             self._starting = None
+        elif message.job and (asked := _ACTIVATION.search(text)):
+            self.activations.append(Activation(message.job, asked[1].decode().lower(), message))
         elif policy := _POLICY.search(text):
             slot = _SLOT.search(text)
             self.decisions.append(Decision(slot[1].decode() if slot else "", policy[1].decode(), message))

@@ -117,8 +117,18 @@ def test_a_shadow_may_crash_after_an_assertion_that_cost_nothing(tmp_path, pid, 
 
 def test_a_start_that_was_never_logged_doesnt_take_the_event_of_the_next(tmp_path):
     """The shadow was killed at its first event, and the job ran again on that node three seconds later."""
-    unpack("unlogged-start.tar.xz", tmp_path)
+    unpack("unlogged.tar.xz", tmp_path)
     found = Evidence.load(tmp_path / "unlogged_start")
     (job,) = (job for job in Account.of(found).jobs if job.name == "3.0")
     assert [run.outcome for run in job.runs] == ["lost", "completed"]
     assert verdict_of(judge(found)) == "pass"
+
+
+def test_a_rank_that_dies_before_its_first_event_explains_the_next_run(tmp_path):
+    unpack("unlogged.tar.xz", tmp_path)
+    folder = tmp_path / "unlogged_rank"
+    assert verdict_of(judge(Evidence.load(folder))) == "pass"
+
+    log = folder / "nodes/ap/log/ShadowLog"
+    log.write_bytes(log.read_bytes().replace(b"Request to run on slot1@ep1", b"Something else on ep1"))
+    assert errors(judge(Evidence.load(folder))) == {"jobs/unexplained_rerun"}

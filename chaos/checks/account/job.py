@@ -58,6 +58,8 @@ class Job:
     """Each time that it was put on hold, and why."""
     cut_short: Cause | None = None
     """Why it failed or was removed, if there is a reason."""
+    asked: dict[Run, set[str]] = field(default_factory=dict)
+    """The nodes of a parallel job's run by its shadow's log, since a rank may die before its first event."""
 
     @property
     def name(self) -> str:
@@ -131,7 +133,7 @@ class Job:
         return Subject(
             run.start - STARTING,
             self.until(run),
-            run.nodes if run.stays and "" not in run.nodes else None,
+            {*run.nodes, *self.asked.get(run, ())} if run.stays and "" not in run.nodes else None,
             self.name,
             access_point=self.id.schedd,
             shown=min(signs) if lost and signs else None,

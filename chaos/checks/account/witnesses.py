@@ -1,10 +1,10 @@
 """Puts each job together from its witnesses: event log, history, queue, its own records and its starters."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from chaos.checks.account.job import Job
+from chaos.checks.account.job import STARTING, Job
 from chaos.checks.rules.run_logs import RunLogs
 from chaos.logs.job_life import JobLife, Run, Stay, lives
 from chaos.model.case import Attempt, Submission
@@ -47,7 +47,20 @@ def gather_jobs(logs: RunLogs) -> list[Job]:
                 job, sorted((one for name in names for one in seen.get(name, ())), key=lambda one: one.time)
             )
         _drop_echoes(job)
+    _add_activations(logs, {job.name: job for job in jobs if job.life.parallel})
     return jobs
+
+
+def _add_activations(logs: RunLogs, jobs: Mapping[str, Job]) -> None:
+    machines = {node.machine.lower(): node.name for node in logs.evidence.case.nodes}
+    for node in logs.evidence.case.nodes if jobs else ():
+        for log in logs.daemon_logs(node):
+            for name, machine, message in log.activity.activations if log.activity else ():
+                job, time = jobs.get(name), logs.time(message.stamp, node)
+                if job and job.runs and time is not None and machine in machines:
+                    run = min(job.runs, key=lambda one: abs(one.start - time))
+                    if abs(run.start - time) <= STARTING:
+                        job.asked.setdefault(run, set()).add(machines[machine])
 
 
 def _spawns(logs: RunLogs) -> dict[str, list[_Sighting]]:
