@@ -29,7 +29,7 @@ def marked_factor(node: Node) -> float:
 
 def read_factors(listing: str) -> dict[str, float]:
     """23.9.6 prints one ad with numbered attributes, and 25.14.1 an ad for each user."""
-    factors = {}
+    factors: dict[str, float] = {}
     for ad in listing.split("\n\n"):
         names = dict(re.findall(r'(?m)^Name(\d*) = "(.*)"$', ad))
         found = re.findall(r"(?m)^PriorityFactor(\d*) = ([\d.eE+]+)$", ad)
