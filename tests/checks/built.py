@@ -90,7 +90,10 @@ class Built:
         """With the tickets that the fault itself gives."""
         role = ROLES[node]
         place = SimpleNamespace(
-            name=node, roles=(role,), execute_folders=["/execute"] * (role is Role.EXECUTE)
+            facts=SimpleNamespace(config={}),
+            name=node,
+            roles=(role,),
+            execute_folders=["/execute"] * (role is Role.EXECUTE),
         )
         pool = SimpleNamespace(timers=SimpleNamespace(lease=LEASE))
         start, end = w.START + start, w.START + end
