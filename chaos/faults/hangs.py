@@ -4,6 +4,7 @@ import signal
 from collections.abc import Iterator, Sequence
 
 from chaos.faults.base import Target
+from chaos.model.duties import seconds_in
 from chaos.model.excuses import Effect, Excuse
 
 NOTICING = 60
@@ -12,14 +13,9 @@ _STOCK_HANG = 3600
 _OF_JOBS = ("shadow", "starter")
 
 
-def timer(target: Target, name: str, stock: int) -> int:
-    setting = target.node.facts.config.get(name, "")
-    return int(setting) if setting.isdecimal() else stock
-
-
 def looks_like_one(target: Target, seconds: float) -> bool:
     """To a parent whose child last spoke a third of NOT_RESPONDING_TIMEOUT before these seconds began."""
-    return seconds >= timer(target, "NOT_RESPONDING_TIMEOUT", _STOCK_HANG) * 2 / 3
+    return seconds >= seconds_in(target.node.facts.config, "NOT_RESPONDING_TIMEOUT", _STOCK_HANG) * 2 / 3
 
 
 def excuses(target: Target, start: float, end: float, daemons: Sequence[str] = _OF_JOBS) -> Iterator[Excuse]:

@@ -12,6 +12,7 @@ from chaos.faults import hangs, programs
 from chaos.faults.base import BUSY_NODE, Fault, Target
 from chaos.hosts.base import Undo
 from chaos.model.case import ClockStep, Role
+from chaos.model.duties import seconds_in
 from chaos.model.excuses import Effect, Excuse
 from chaos.model.traits import Trait
 from chaos.pool.settings import OWN_FOLDER
@@ -85,7 +86,7 @@ class SkewClock(Fault):
 
     def _restarts_daemons(self, target: Target) -> bool:
         """The master does that when its clock jumps by about MAX_TIME_SKIP, or more."""
-        return abs(self.seconds) >= hangs.timer(target, "MAX_TIME_SKIP", _STOCK_TIME_SKIP)
+        return abs(self.seconds) >= seconds_in(target.node.facts.config, "MAX_TIME_SKIP", _STOCK_TIME_SKIP)
 
     def _looks_like_a_hang(self, target: Target) -> bool:
         return hangs.looks_like_one(target, abs(self.seconds))

@@ -32,7 +32,7 @@ class Turn:
     """The marked user's priority factor, as this negotiator told it: 0 for a user that it doesn't know."""
 
 
-def _seconds(config: Mapping[str, str], name: str, stock: int) -> int:
+def seconds_in(config: Mapping[str, str], name: str, stock: int) -> int:
     text = config.get(name, "").strip()
     return int(text) if text.isdecimal() else stock
 
@@ -40,7 +40,7 @@ def _seconds(config: Mapping[str, str], name: str, stock: int) -> int:
 def election_round(config: Mapping[str, str]) -> int:
     """HAD takes one step of its election in this time."""
     managers = len(config.get("HAD_LIST", "").replace(",", " ").split())
-    return 2 * (2 * _seconds(config, "HAD_CONNECTION_TIMEOUT", 5) * max(2, managers) + 1)
+    return 2 * (2 * seconds_in(config, "HAD_CONNECTION_TIMEOUT", 5) * max(2, managers) + 1)
 
 
 def longest_vacancy(daemon: str, config: Mapping[str, str]) -> float:
@@ -48,11 +48,11 @@ def longest_vacancy(daemon: str, config: Mapping[str, str]) -> float:
     if daemon == "negotiator":
         # One round to miss the leader, two to elect another, and one for sends that block.
         return 4 * election_round(config) + _STARTING
-    return _seconds(config, "HA_LOCK_HOLD_TIME", 3600) + longest_overlap(daemon, config)
+    return seconds_in(config, "HA_LOCK_HOLD_TIME", 3600) + longest_overlap(daemon, config)
 
 
 def longest_overlap(daemon: str, config: Mapping[str, str]) -> float:
     """How long two nodes may both run it, while the one that has lost it finds that out."""
     if daemon == "negotiator":
         return 2 * election_round(config) + _STARTING
-    return _seconds(config, "HA_POLL_PERIOD", 300) + _STARTING
+    return seconds_in(config, "HA_POLL_PERIOD", 300) + _STARTING
