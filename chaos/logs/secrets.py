@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 HIDDEN = "(hidden)"
@@ -114,6 +115,7 @@ def redact_stream(blocks: Iterable[bytes], known: Collection[str] = ()) -> Itera
     yield redact(held, known)
 
 
+@lru_cache(4096)  # a pool's nodes have about 1,300 settings each, and most are alike
 def redact_setting(name: str, value: str) -> str:
     secret = SECRET_NAME.search(name) and value.lower() not in ("", "true", "false")
     return HIDDEN if secret else redact_text(value)

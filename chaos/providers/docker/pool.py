@@ -189,6 +189,8 @@ class DockerPool(Pool):
             "cap_add": ["NET_ADMIN"],
             "sysctls": keepalive(self.spec.timers, self.clock.rate),
             "mounts": [self._mount(volume) for volume in place.volumes],
+            # A real node has it in memory too. The startd makes a pipe there for each call to its procd.
+            "tmpfs": {"/run/condor": "size=16m"},
             "extra_hosts": self._host_names(node),
             "ulimits": machine.limits(),
             "log_config": LogConfig(type="json-file"),
