@@ -71,6 +71,9 @@ MASTER_BACKOFF_CEILING = 2
 PROCD_MAX_SNAPSHOT_INTERVAL = 2
 PARENT_CHECK_FIRST_INTERVAL = 2
 PARENT_CHECK_INTERVAL = 2
+# These are stock. A shadow that sees its schedd die, just before the master kills it, evicts its job.
+SHADOW.PARENT_CHECK_FIRST_INTERVAL = 15
+SHADOW.PARENT_CHECK_INTERVAL = 120
 TCP_KEEPALIVE_INTERVAL = 10
 MachineMaxVacateTime = 10
 DAGMAN_USER_LOG_SCAN_INTERVAL = 1
@@ -231,7 +234,7 @@ class NodeSettings:
         ours = {name.upper(): value for name, value in _ASSIGNMENT.findall(text)}
         theirs = sorted(self._fit.reading.own) if self._fit else []
         return text + _lines(
-            {name: ours[bare(name)] for name in theirs if "." in name and bare(name) in ours}
+            {name: ours.get(name, ours[bare(name)]) for name in theirs if "." in name and bare(name) in ours}
         )
 
     def _required(self, users: str) -> Iterator[_Layer]:

@@ -28,6 +28,11 @@ def test_stock_timers_leave_every_timer_alone():
     ]
 
 
+def test_short_timers_leave_a_shadow_its_stock_look_for_the_schedd():
+    made = overrides(PoolSpec())
+    assert (made["PARENT_CHECK_INTERVAL"].value, made["SHADOW.PARENT_CHECK_INTERVAL"].value) == ("2", "120")
+
+
 def test_a_longer_lease_keeps_its_proportion_to_the_keep_alives():
     made = NodeSettings(PoolSpec(), PoolChange(lease=2400), Role.SUBMIT).overrides()
     assert [item.value for item in made if item.name == "ALIVE_INTERVAL"] == ["300"]
