@@ -5,13 +5,21 @@ import re
 from chaos.model.duties import MARKED_FACTOR, MARKED_USER
 from chaos.model.errors import PoolError
 from chaos.pool.live import Node
+from chaos.site.names import host_of
+from chaos.site.reading import items
 
 _SECONDS = 10
 
 
+def own_collector(machine: str, collectors: str) -> list[str]:
+    """As a tool's options. Left to itself, the tool may draw a dead manager and wait a minute for it."""
+    return next((["-pool", one] for one in items(collectors) if host_of(one) == machine.lower()), [])
+
+
 def _userprio(node: Node, *options: str) -> str:
     """Asks the node's own negotiator. The collectors may still list one that is gone."""
-    told = node.host.run(["condor_userprio", "-name", node.machine, *options], timeout=_SECONDS)
+    pool = own_collector(node.machine, node.setting("COLLECTOR_HOST"))
+    told = node.host.run(["condor_userprio", *pool, "-name", node.machine, *options], timeout=_SECONDS)
     return told.check(node.name, "condor_userprio").text
 
 
