@@ -16,6 +16,8 @@ done
 mount --make-rshared /
 ln -sf /dev/null /dev/kmsg
 echo 1 >/proc/sys/net/ipv4/ip_forward
+# The control plane and the registry take the pods for their neighbours, and have no route to them.
+echo 1 >/proc/sys/net/ipv4/conf/eth0/proxy_arp
 for other in $(seq "$workers"); do
     [ "$other" = "$number" ] || ip route replace "$net.$other.0/24" via "$net.0.1$other"
 done
