@@ -24,6 +24,7 @@ IN_PART = {
 
 
 FULL_SPOOL = w.TROUBLE["job_queue_write_failed"]
+TORN = "ERROR: failed to write job class ad to history file /var/spool/condor/history"
 
 
 def started_twice(between):
@@ -52,6 +53,9 @@ def test_every_bug_that_a_check_names_is_in_the_track_record():
         ("jobs/running_without_shadow", "2.0", {}, None),
         ("jobs/ran_twice_at_once", "2.0", started_twice(FULL_SPOOL), "races/start_not_recorded"),
         ("jobs/ran_twice_at_once", "2.0", started_twice("All is well"), None),
+        ("events/not_in_history", "2.0", started_twice(TORN), "races/torn_history"),
+        ("events/not_in_history", "2.0", started_twice(FULL_SPOOL), None),
+        ("events/not_in_history", "2.1", started_twice(TORN), None),
         ("jobs/stuck", "2.0", {}, None),
         ("allocations/claim_held", None, {}, None),
         ("dag/no_end", "2.0", {}, None),

@@ -24,9 +24,10 @@ def test_a_refusal_is_a_skip_with_the_schedds_reason(tmp_path, pool):
 def test_late_jobs_and_several_procs_are_all_queued(run_source, pool):
     """On one node they could meet known_bugs/release_deadlock."""
     source = """
+        one, other = ({"requirements": f'Machine == "ep{n}.chaos.test"'} for n in (1, 2))
         jobs = [
-            workloads.Vanilla(jobs=3, max_materialize=1, submit={"requirements": 'Machine == "ep1.chaos.test"'}),
-            workloads.Parallel(ranks=1, procs=2, submit={"requirements": 'Machine == "ep2.chaos.test"'}),
+            workloads.Vanilla(jobs=3, max_materialize=1, submit=one),
+            workloads.Parallel(ranks=1, procs=2, submit=other),
         ]
         experiment = Experiment(cases={"both": Case(jobs)})
     """

@@ -47,3 +47,9 @@ def end_never_written(run: RunLogs, finding: Finding) -> bool:
     lines = (line for line in said.splitlines() if f" ({finding.job}) ".encode() in line or not finding.job)
     _, failed, since = b"\n".join(lines).partition(b"Unable to log ULOG_JOB_TERMINATED")
     return bool(failed) and b"WriteUserLog::initialize: failed to open file" in since
+
+
+def history_write_failed(run: RunLogs, finding: Finding) -> bool:
+    """Before the job's last start, so that its own record came after the torn one."""
+    earlier = run.sched_log.rpartition(f"Started shadow for job {finding.job} on ".encode())[0]
+    return b"failed to write job class ad to history file" in earlier
