@@ -2,12 +2,13 @@
 
 import sys
 
-from bench import cost, fidelity, jumping, logs, pools, soak
+from bench import busy, cost, fidelity, jumping, logs, pools, soak
 
 PARTS = {
     "clock": pools.clock,
     "jump": jumping.measure,
     "fidelity": fidelity.measure,
+    "busy": busy.measure,
     "cost": cost.case,
     "logs": logs.measure,
     "scale": pools.scale,
