@@ -2,7 +2,7 @@
 
 from typing import Any, Dict, Iterable, List, Sequence
 
-from chaos.hosts.remote.serve import operation
+from chaos.hosts.remote.serve import blocking_operation
 
 try:
     import htcondor2 as htcondor
@@ -21,12 +21,12 @@ def _plain(ads: Iterable[Any], attributes: List[str]) -> Ads:
     return rows
 
 
-@operation
+@blocking_operation
 def queue(constraint: str, attributes: List[str]) -> Ads:
     return _plain(htcondor.Schedd().query(constraint, attributes), attributes)
 
 
-@operation
+@blocking_operation
 def history(constraint: str, attributes: List[str]) -> Ads:
     return _plain(htcondor.Schedd().history(constraint, attributes, match=-1), attributes)
 
@@ -36,7 +36,7 @@ def _listed(flocks_to: Sequence[str], *query: Any) -> List[Any]:
     return [ad for collector in collectors for ad in collector.query(htcondor.AdTypes.Startd, *query)]
 
 
-@operation
+@blocking_operation
 def slots(constraint: str, attributes: List[str], direct: bool, flocks_to: Sequence[str] = ()) -> Ads:
     ads = _listed(flocks_to, constraint, [*attributes, "MyAddress"])
     if direct:
@@ -49,7 +49,7 @@ def slots(constraint: str, attributes: List[str], direct: bool, flocks_to: Seque
     return _plain(ads, attributes)
 
 
-@operation
+@blocking_operation
 def matches(job: str, constraint: str, flocks_to: Sequence[str] = ()) -> Ads:
     rows = []
     for ad in htcondor.Schedd().query(job)[:1]:

@@ -5,15 +5,25 @@ import os
 import sys
 import threading
 import time
-from typing import Any, Callable, Dict, TypeVar
+from typing import Any, Callable, Dict, Set, TypeVar
 
 OPERATIONS: Dict[str, Callable[..., Any]] = {}
+_IN_TURN: Set[str] = set()
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def operation(function: Function) -> Function:
     OPERATIONS[function.__name__] = function
     return function
+
+
+def blocking_operation(function: Function) -> Function:
+    """One that waits with Python's lock held, as HTCondor's bindings do. No request is read meanwhile.
+
+    A thread that asks for that lock wakes every 5 ms, which would keep the pool's time from jumping.
+    """
+    _IN_TURN.add(function.__name__)
+    return operation(function)
 
 
 def real_seconds() -> float:
@@ -40,5 +50,9 @@ def serve() -> None:
             answers.flush()
 
     for request in sys.stdin.buffer:
-        threading.Thread(target=answer, args=json.loads(request.decode()), daemon=True).start()
+        number, name, args = json.loads(request.decode())
+        if name in _IN_TURN:
+            answer(number, name, args)
+        else:
+            threading.Thread(target=answer, args=(number, name, args), daemon=True).start()
     os._exit(0)

@@ -78,6 +78,12 @@ def test_a_silent_partition_is_noticed_by_keepalive_in_pool_time(tmp_path, timer
 
 
 @pytest.mark.matrix
+def test_our_questions_to_a_blocked_schedd_do_not_keep_time_from_jumping(tmp_path):
+    evidence = passed(tmp_path, "kill_execute[parallel]", "--clock", "jump")
+    assert [program for program in evidence.case.kept_busy if "futex" in program] == []
+
+
+@pytest.mark.matrix
 def test_a_users_job_that_computes_is_never_jumped_over(tmp_path):
     (tmp_path / "job.py").write_text(COMPUTES)
     (tmp_path / "job.py").chmod(0o755)
