@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from chaos.model.duties import Standing, Turn, election_round, longest_vacancy
+from chaos.model.duties import TIME_TO_ASK, Standing, Turn, election_round, longest_vacancy
 from chaos.model.errors import PoolError
 from chaos.pool import priorities
 from chaos.pool.live import Node, Pool
@@ -87,6 +87,20 @@ class Duties:
             self.marked = self._pool.clock.now()
             for node in managers:
                 self._repeat(partial(self._read_mark, node))
+
+    def await_marks(self) -> tuple[Turn, ...]:
+        """The turns, once each negotiator that runs now has told its priorities or had its time to."""
+        turns, managers = self.turns, {node.name for node in self._managers}
+
+        def told() -> bool:
+            nonlocal turns
+            turns = self.turns
+            latest = {turn.node: turn for turn in turns if turn.node in managers}.values()
+            return all(turn.factor is not None for turn in latest if turn.standing is Standing.ACTIVE)
+
+        if self.marked is not None:
+            self._within(TIME_TO_ASK, told)
+        return turns
 
     def _read_mark(self, node: Node) -> None:
         turns = self._turns[node.name]

@@ -324,7 +324,9 @@ class Session:
                 stored.save(folder / JOB_HISTORY_FILE, self._history)
         if recorder.record.started:
             since = self._before.time if self._before else 0
-            recorder.update(turns=self.observer.duties.turns, marked=self.observer.duties.marked)
+            duties = self.observer.duties
+            turns = duties.await_marks() if recorder.record.settled else duties.turns
+            recorder.update(turns=turns, marked=duties.marked)
             recorder.update(ended=pool.clock.now(), lag=worst_lag(pool, since, recorder.record.faults))
             recorder.update(time_map=tuple(pool.clock.time_map), kept_busy=pool.clock.kept_busy)
         files: list[Path] = []

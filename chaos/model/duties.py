@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
+TIME_TO_ASK = 60
+"""A negotiator that ran undisturbed for this many seconds has been asked for the marked priority."""
 MARKED_USER = "chaos-marker@chaos.test"
 MARKED_FACTOR = 4321.0
 """The priority factor that the harness gives a user who has no jobs, to see whether it survives."""

@@ -29,7 +29,8 @@ def mark(node: Node) -> None:
 
 def marked_factor(node: Node) -> float:
     """0 if the negotiator doesn't know the user."""
-    factors = read_factors(_userprio(node, "-allusers", "-long", "-legacy", "-negotiator"))
+    # Without -grouprollup, 25.14.1 lists nobody for a negotiator that is named.
+    factors = read_factors(_userprio(node, "-allusers", "-long", "-legacy", "-negotiator", "-grouprollup"))
     if not factors:  # it always has the group <none>
         raise PoolError(f"condor_userprio on {node.name} listed no priority factor")
     return factors.get(MARKED_USER, 0)

@@ -8,15 +8,21 @@ from itertools import groupby, pairwise
 from chaos.checks import codes
 from chaos.checks.account.daemons import seen
 from chaos.model.case import FaultRecord
-from chaos.model.duties import MARKED_FACTOR, MARKED_USER, Standing, Turn, longest_overlap, longest_vacancy
+from chaos.model.duties import (
+    MARKED_FACTOR,
+    MARKED_USER,
+    TIME_TO_ASK,
+    Standing,
+    Turn,
+    longest_overlap,
+    longest_vacancy,
+)
 from chaos.model.evidence import Evidence
 from chaos.model.excuses import LOG_RESOLUTION, Effect
 from chaos.model.findings import Finding
 from chaos.model.topology import Group
 from chaos.model.traits import Trait
 
-_TIME_TO_ASK = 60
-"""A negotiator that ran undisturbed for this long has been asked for the marked priority."""
 _PARENT_CHECK = 120 + LOG_RESOLUTION
 """A daemon looks for its parent this often. In 23.9.6 no setting shortens that."""
 
@@ -123,11 +129,13 @@ def _priorities(evidence: Evidence, group: Group) -> Iterator[Finding]:
         first = max(turn.first, case.marked or 0)
         faults = (one for one in case.faults if one.node == turn.node and one.start)
         hit = any((one.start or 0) <= turn.last and first <= (one.end or math.inf) for one in faults)
-        return turn.last - first > _TIME_TO_ASK and not hit
+        return turn.last - first > TIME_TO_ASK and not hit
 
+    # A loss is inherited, so whichever runs at the end has to tell, however young it is.
+    at_the_end = {turn.node: turn for turn in case.turns}.values() if case.settled else ()
     for turn in sorted(turns, key=lambda one: one.first):
         who = f"the negotiator with pid {turn.pid}"
-        if turn.factor is None and had_time(turn):
+        if turn.factor is None and (had_time(turn) or turn in at_the_end):
             yield codes.DUTY_UNSEEN(f"{who} never told its priorities.", node=turn.node)
         elif turn.factor is not None and round(turn.factor) != MARKED_FACTOR:  # it is stored rounded
             has = f"the factor {turn.factor:g}" if turn.factor else "no record"

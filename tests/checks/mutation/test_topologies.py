@@ -104,6 +104,10 @@ DAMAGE = {(case, kind): SHARED[kind] for case in ("managers", "spare") for kind 
         lambda c: (later_turns(c, holder(c), ("active", 90)), c.case["turns"][-1].update(factor=None)),
         "duty_unseen",
     ),
+    ("managers", "priority_of_a_young_negotiator_never_read"): (
+        lambda c: (later_turns(c, holder(c), ("active", 5)), c.case["turns"][-1].update(factor=None)),
+        "duty_unseen",
+    ),
     ("managers", "takeover_without_a_cause"): (lambda c: no_takeover_ticket(c, "cm2"), "unexplained_start"),
     ("managers", "had_is_down"): (lambda c: end_process(c, "condor_had", "cm2"), "daemon_down"),
     ("managers", "had_crashed"): (lambda c: c.say("cm2", "HADLog", CRASH), "crash"),

@@ -34,16 +34,17 @@ def test_the_production_pool_survives_the_loss_of_its_active_manager(tmp_path):
 @pytest.mark.pool
 @pytest.mark.matrix
 @pytest.mark.parametrize(
-    ("case", "finding"),
+    ("case", "pool", "finding"),
     [
-        ("two_negotiators", "daemons/two_active"),
-        ("no_replication", "daemons/priority_lost"),
-        ("no_takeover", "daemons/none_active"),
-        ("second_schedd", "jobs/removed"),
+        ("two_negotiators", "default", "daemons/two_active"),
+        ("no_replication", "default", "daemons/priority_lost"),
+        ("no_replication", "next", "daemons/priority_lost"),
+        ("no_takeover", "default", "daemons/none_active"),
+        ("second_schedd", "default", "jobs/removed"),
     ],
 )
-def test_a_broken_pool_fails(tmp_path, case, finding):
-    ran = run(tmp_path, f"{BROKEN}[{case}]")
+def test_a_broken_pool_fails(tmp_path, case, pool, finding):
+    ran = run(tmp_path, f"{BROKEN}[{case}]", "--pool", pool)
     assert ran.status == 1, ran.output
     assert finding in ran.findings("error"), ran.output
 
