@@ -62,7 +62,7 @@ BUGS = (
     Bug("known_bugs/escaped_child", ("process_left",), "child_escaped"),
     Bug(_LOST_FAMILY, ("stopped_process_left",), "procd_replaced"),
     Bug("known_bugs/v25/reconnect_match_dropped", _SECOND_RUN, "match_dropped"),
-    Bug("known_bugs/parallel_dead_claim", ("stuck",), "dead_claim_reused"),
+    Bug("known_bugs/parallel_dead_claim", ("stuck", *_NO_SHADOW), "dead_claim_reused"),
     Bug("known_bugs/v25/parallel_idle_after_restart", ("stuck", *_NO_SHADOW), "idle_since_restart"),
     Bug("known_bugs/parallel_missing_proc", _CRASH, "reconnected_in_part"),
     Bug(_NO_ADDRESS, ("shadow_killed",), "shadow_had_no_address"),

@@ -86,14 +86,6 @@ def test_a_job_that_fits_no_slot_is_not_stuck(recorded):
         assert errors(judge(replace(unfit, after=replace(unfit.after, queue=queue)))) == {"jobs/stuck"}
 
 
-@pytest.mark.parametrize(("seconds", "signature"), [(8, "jobs/stuck"), (300, "jobs/running_without_shadow")])
-def test_a_job_between_two_shadows_is_stuck_and_has_not_lost_its_shadow(recorded, seconds, signature):
-    left = recorded("fits_no_slot")
-    running = {"JobStatus": 2, "EnteredCurrentStatus": int(left.after.time) - seconds}
-    queue = tuple(ad | running for ad in left.after.queue)
-    assert errors(judge(replace(left, after=replace(left.after, queue=queue)))) == {signature}
-
-
 @pytest.mark.parametrize(
     ("daemon", "at", "excused"), [("schedd", 200, True), ("schedd", 400, False), ("shadow", 200, False)]
 )

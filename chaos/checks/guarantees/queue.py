@@ -14,8 +14,6 @@ from chaos.model.snapshot import SCHEDULER_UNIVERSE, Ad, JobStatus, job_id
 
 CHECK = "jobs"
 _NEEDS_A_SHADOW = (JobStatus.RUNNING, JobStatus.SUSPENDED)
-_BETWEEN_SHADOWS = 60
-"""Seconds. A schedd that is blocked on a dead node takes nearly this long to see that a shadow has exited."""
 
 
 def check(evidence: Evidence) -> Iterator[Finding]:
@@ -43,15 +41,10 @@ def _ended(evidence: Evidence, dagman: Ad) -> bool:
     )
 
 
-def _no_shadow(evidence: Evidence, ad: Ad) -> bool:
-    """A job that is started over and over isn't this, though a look may fall between two of its shadows."""
+def _no_shadow(evidence: Evidence, job: str) -> bool:
     assert evidence.after is not None
-    entered = ad.get("EnteredCurrentStatus")
-    if isinstance(entered, int) and evidence.after.time < entered + _BETWEEN_SHADOWS:
-        return False
     logs = Account.of(evidence).logs
-    schedd = logs.schedd_of(job_id(ad))
-    states = [evidence.after.nodes.get(node.name) for node in logs.nodes_of_schedd(schedd)]
+    states = [evidence.after.nodes.get(node.name) for node in logs.nodes_of_schedd(logs.schedd_of(job))]
     return all(s and s.processes and all(p.name != "condor_shadow" for p in s.processes) for s in states)
 
 
@@ -69,7 +62,7 @@ def _unfinished(evidence: Evidence, ad: Ad) -> Finding:
         return codes.HELD(f"job {job} is on hold: {shown(str(ad.get('HoldReason', '')).encode())}", job=job)
     if not expired:
         return codes.UNFINISHED_JOB(f"job {job} was still {state} when the harness stopped waiting.", job=job)
-    if status in _NEEDS_A_SHADOW and _no_shadow(evidence, ad):
+    if status in _NEEDS_A_SHADOW and _no_shadow(evidence, job):
         return codes.WITHOUT_SHADOW[state](f"job {job} is {state} in the queue, but has no shadow.", job=job)
     if status is JobStatus.IDLE and (case.shared or _may_fit_no_slot(evidence, ad)):
         summary = f"job {job} stayed idle. Does the pool have a free slot that meets its requirements?"
