@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from chaos.model.duties import TIME_TO_ASK, Standing, Turn, election_round, longest_vacancy
+from chaos.model.duties import TIME_TO_ASK, Standing, Turn, election_round, longest_vacancy, still_active
 from chaos.model.errors import PoolError
 from chaos.pool import priorities
 from chaos.pool.live import Node, Pool
@@ -95,8 +95,7 @@ class Duties:
         def told() -> bool:
             nonlocal turns
             turns = self.turns
-            latest = {turn.node: turn for turn in turns if turn.node in managers}.values()
-            return all(turn.factor is not None for turn in latest if turn.standing is Standing.ACTIVE)
+            return all(turn.factor is not None for turn in still_active(turns) if turn.node in managers)
 
         if self.marked is not None:
             self._within(TIME_TO_ASK, told)

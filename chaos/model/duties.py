@@ -1,6 +1,6 @@
 """Daemons that several nodes take turns to run: the negotiator under HAD, and a schedd on a shared spool."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -58,3 +58,9 @@ def longest_overlap(daemon: str, config: Mapping[str, str]) -> float:
     if daemon == "negotiator":
         return 2 * election_round(config) + _STARTING
     return seconds_in(config, "HA_POLL_PERIOD", 300) + _STARTING
+
+
+def still_active(turns: Iterable[Turn]) -> list[Turn]:
+    """Each node's latest turn, where that node runs the daemon."""
+    latest = {turn.node: turn for turn in turns}
+    return [turn for turn in latest.values() if turn.standing is Standing.ACTIVE]

@@ -16,6 +16,7 @@ from chaos.model.duties import (
     Turn,
     longest_overlap,
     longest_vacancy,
+    still_active,
 )
 from chaos.model.evidence import Evidence
 from chaos.model.excuses import LOG_RESOLUTION, Effect
@@ -132,7 +133,7 @@ def _priorities(evidence: Evidence, group: Group) -> Iterator[Finding]:
         return turn.last - first > TIME_TO_ASK and not hit
 
     # A loss is inherited, so whichever runs at the end has to tell, however young it is.
-    at_the_end = {turn.node: turn for turn in case.turns}.values() if case.settled else ()
+    at_the_end = still_active(case.turns) if case.settled else []
     for turn in sorted(turns, key=lambda one: one.first):
         who = f"the negotiator with pid {turn.pid}"
         if turn.factor is None and (had_time(turn) or turn in at_the_end):
