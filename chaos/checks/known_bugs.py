@@ -8,7 +8,7 @@ from chaos.checks.rules import bug_signs, failover_signs, slot_signs, storage_si
 from chaos.checks.rules.run_logs import RunLogs
 from chaos.model.evidence import Evidence
 from chaos.model.findings import Finding
-from chaos.model.known_bugs import BUGS, known_bug
+from chaos.model.known_bugs import BUGS, by_own_words
 
 _MODULES = (bug_signs, failover_signs, slot_signs, storage_signs)
 SIGNS: dict[str, bug_signs.Sign] = {
@@ -16,15 +16,6 @@ SIGNS: dict[str, bug_signs.Sign] = {
     for bug in BUGS
     if isinstance(bug.cause, str)
 }
-
-
-def by_own_words(finding: Finding) -> Finding:
-    """For a finding whose code is itself the evidence of a cause."""
-    return (
-        finding
-        if finding.known_bug or finding.daemon
-        else replace(finding, known_bug=known_bug(finding.code, b""))
-    )
 
 
 def recognise(findings: Iterable[Finding], evidence: Evidence) -> list[Finding]:

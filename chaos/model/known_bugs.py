@@ -1,7 +1,10 @@
 """The table of known bugs, each with the evidence of its cause. A name never changes a verdict."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
+
+from chaos.model.findings import Finding
 
 
 class Bug(NamedTuple):
@@ -100,3 +103,12 @@ def known_bug(code: str, line: bytes, writer: str | None = None) -> str | None:
         if code in bug.codes and isinstance(bug.cause, bytes) and re.search(bug.cause, line)
     )
     return next((bug.name for bug in said), None)
+
+
+def by_own_words(finding: Finding) -> Finding:
+    """For a finding whose code is itself the evidence of a cause."""
+    return (
+        finding
+        if finding.known_bug or finding.daemon
+        else replace(finding, known_bug=known_bug(finding.code, b""))
+    )

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from chaos.checks.known_bugs import by_own_words
 from chaos.checks.loose import setbacks
 from chaos.checks.loose.gather import gather
 from chaos.checks.loose.jobs import Jobs
@@ -17,6 +16,7 @@ from chaos.checks.rules.proofs import folded
 from chaos.logs.daemon import Hit
 from chaos.logs.reader import Log
 from chaos.model.findings import Finding, Severity
+from chaos.model.known_bugs import by_own_words
 
 __all__ = ["Diagnosis", "check_paths"]
 
