@@ -11,6 +11,8 @@ full = when.gate_open().then(when.after(15))
 slow_restart = PoolChange({"submit": "MASTER_BACKOFF_CONSTANT = 60\nMASTER_BACKOFF_CEILING = 60"})
 # A DAG has later jobs, and a record that the full disk has torn would hide the next: see torn_history there.
 history_apart = PoolChange({"submit": "HISTORY = $(LOG)/history"})
+# StartLog needs a new block while claims remain. Later it could meet exit_with_dynamic_slot there.
+many = workloads.Vanilla(jobs=20)
 pools = {"SPOOL-vanilla": slow_restart, "SPOOL-dag": slow_restart | history_apart}
 
 experiment = Experiment(
@@ -23,7 +25,7 @@ experiment = Experiment(
         for disk, chosen in {
             "EXECUTE": [workloads.Vanilla(), workloads.Parallel(), workloads.Dag.diamond(retries=3)],
             "SPOOL": [workloads.Vanilla(), workloads.Dag.diamond()],
-            "LOG": [workloads.Vanilla()],
+            "LOG": [many],
             "EVENT_LOG": [workloads.Vanilla()],
         }.items()
         for workload in chosen

@@ -80,6 +80,7 @@ BUGS = (
     Bug("races/surplus_dynamic_slot", ("claim_held",), "surplus_dynamic_slot"),
     Bug(_DAG_LOST_EVENT, _LOST_EVENT, "event_not_written"),
     Bug("races/start_not_recorded", ("ran_twice_at_once",), "start_not_recorded"),
+    Bug("races/exit_with_dynamic_slot", ("daemon_killed",), "log_ended_in_a_slots_removal"),
     Bug("races/torn_history", ("not_in_history",), "history_write_failed"),
     Bug("known_bugs/queue_cut_short", ("broken_ad", "job_queue_corrupt"), "queue_cut_short"),
     Bug(_LOST_FAMILY, ("stuck",), "left_suspended"),

@@ -143,3 +143,37 @@ def test_a_dag_that_waits_for_a_stuck_node_names_its_bug(tmp_path, job, bug):
     )
     waiting = Finding("dag", Severity.ERROR, "no_end", "")
     assert recognise([stuck, waiting], evidence(tmp_path, {}, queue=(ad(6, **job),)))[1].known_bug == bug
+
+
+GIVEN_UP = "slot1_1: Changing state and activity: Preempting/Vacating -> Owner/Idle"
+UNCLAIMED = (
+    GIVEN_UP,
+    "slot1_1: State change: IS_OWNER is false",
+    "slot1_1: Changing state: Owner -> Unclaimed",
+)
+DELETED = "slot1_1: Changing state: Unclaimed -> Delete", "slot1_1: Slot slot1_1 no longer needed, deleting"
+
+
+@pytest.mark.parametrize("torn", [b"", b"12/31/26 17:46:00 slot1_1: State"])
+@pytest.mark.parametrize(
+    ("daemon", "signal", "lines", "bug"),
+    [
+        ("startd", 11, [GIVEN_UP], "races/exit_with_dynamic_slot"),
+        ("startd", 11, UNCLAIMED, "races/exit_with_dynamic_slot"),
+        (
+            "startd",
+            11,
+            [*UNCLAIMED, DELETED[0], "Trying to update collector"],
+            "races/exit_with_dynamic_slot",
+        ),
+        ("startd", 11, UNCLAIMED + DELETED, None),
+        ("startd", 11, [GIVEN_UP.replace("slot1_1", "slot1")], None),
+        ("startd", 9, [GIVEN_UP], None),
+        ("shared_port", 11, [GIVEN_UP], None),
+    ],
+)
+def test_a_startds_death_is_named_only_if_it_left_a_dynamic_slot(tmp_path, torn, daemon, signal, lines, bug):
+    summary = f"The {daemon} died of a signal (signal {signal})."
+    died = Finding("daemons", Severity.ERROR, "daemon_killed", summary, node="ap", daemon=daemon)
+    log = w.daemon(*lines) + torn + w.banner("startd", 9)
+    assert recognise([died], evidence(tmp_path, {"nodes/ap/log/StartLog": log}))[0].known_bug == bug

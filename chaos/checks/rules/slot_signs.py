@@ -6,6 +6,8 @@ from chaos.checks.rules.run_logs import RunLogs
 from chaos.model.findings import Finding
 from chaos.model.snapshot import NodeState
 
+_CHANGE_OF_STATE = re.compile(rb" slot\d+(_\d+)?: (?:Changing state.* -> (\w+)(?:/\w+)?|Slot .*, deleting)\n")
+
 
 def _nodes(run: RunLogs, finding: Finding) -> list[str]:
     """A job that waits, or a canary, names no execute node."""
@@ -34,3 +36,11 @@ def matched_for_ever(run: RunLogs, finding: Finding) -> bool:
         if node in _nodes(run, finding) and b"match notification protocol successful" in changes[-1:]:
             return True
     return False
+
+
+def log_ended_in_a_slots_removal(run: RunLogs, finding: Finding) -> bool:
+    """The startd died of SIGSEGV, and its last lines gave up a dynamic slot that it never deleted."""
+    lives = run.text(finding.node or "", "StartLog").split(b"(CONDOR_STARTD) STARTING UP")
+    last = (change for life in lives for change in _CHANGE_OF_STATE.findall(life)[-1:])
+    left = any(dynamic and state in (b"Owner", b"Unclaimed", b"Delete") for dynamic, state in last)
+    return left and finding.daemon == "startd" and "(signal 11)" in finding.summary
