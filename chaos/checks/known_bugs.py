@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from chaos.checks.guarantees import gpus
-from chaos.checks.rules import bug_signs, failover_signs, slot_signs, storage_signs
+from chaos.checks.rules import bug_signs, failover_signs, kept_claims, slot_signs, storage_signs
 from chaos.checks.rules.run_logs import RunLogs
 from chaos.model.evidence import Evidence
 from chaos.model.findings import Finding
@@ -35,8 +34,7 @@ def recognise(findings: Iterable[Finding], evidence: Evidence) -> list[Finding]:
     stuck = (one for one in found if node_queued and one.code.endswith(("stuck", "without_shadow")))
     bug = next((one.known_bug for one in stuck), None)
     causes = {("dag/no_end", one.node): bug for one in found}
-    # A claim that is held keeps its GPUs.
-    with_gpus = gpus.kept_by_claims(evidence)
-    claims = (one for one in found if one.signature == "allocations/claim_held" and one.node in with_gpus)
-    causes |= {("allocations/gpu_held", one.node): one.known_bug for one in claims}
+    claims = {one.node: one.known_bug for one in found if one.code == "claim_held"}
+    for one in kept_claims.consequences(found, evidence) if claims else ():
+        causes[one.signature, one.node] = claims.get(one.node, next(iter(claims.values())))
     return [replace(one, known_bug=one.known_bug or causes.get((one.signature, one.node))) for one in found]

@@ -5,11 +5,12 @@ from dataclasses import replace
 import pytest
 
 from chaos.checks.judge import judge
+from chaos.checks.known_bugs import recognise
 from chaos.checks.rules.lag import allow_for_lag
 from chaos.model.case import FaultRecord, NodeRecord, Role
 from chaos.model.evidence import Evidence
 from chaos.model.findings import Finding, Severity, verdict_of
-from tests.checks.logged import evidence, unpack
+from tests.checks.logged import ad, evidence, unpack
 from tests.logs import written as w
 
 HELD = Finding("allocations", Severity.ERROR, "claim_held", "slot3@ep1 is Claimed/Idle")
@@ -90,3 +91,45 @@ def test_a_recorded_deadlock_is_a_failure_and_is_named(tmp_path):
     log = folder / "nodes/ep1/log/StartLog"
     log.write_bytes(log.read_bytes().replace(b"timeout reading", b"x" * 15))
     assert verdict_of(judge(Evidence.load(folder))) == "inconclusive"
+
+
+KEPT = {"Name": "slot1@ep1", "Machine": "ep1", "State": "Claimed", "Activity": "Idle", "Cpus": 1}
+CANARY = Finding("daemons", Severity.ERROR, "canary_failed", "the canary was never matched")
+STUCK = Finding("jobs", Severity.ERROR, "stuck", "job 2.0 is still idle", job="2.0")
+NO_END = Finding("dag", Severity.ERROR, "no_end", "DAGMan hasn't ended")
+IDLE = ad(2, JobStatus=1, JobUniverse=5)
+
+
+def after_a_missed_check(folder, slots, queue, clock):
+    recorded = evidence(folder, {"nodes/ap/log/SchedLog": job_end(3)}, queue=queue, clock=clock, lag=0)
+    return replace(recorded, after=replace(recorded.after, slots=slots))
+
+
+@pytest.mark.parametrize(
+    ("findings", "slots", "queue", "verdict"),
+    [
+        ([HELD, CANARY], [KEPT], [], "inconclusive"),
+        ([HELD, CANARY], [KEPT, KEPT | {"State": "Unclaimed", "Cpus": 0}], [], "inconclusive"),
+        ([HELD, CANARY], [KEPT, KEPT | {"State": "Unclaimed"}], [], "fail"),
+        ([CANARY], [KEPT], [], "fail"),
+        ([STUCK], [KEPT], [IDLE], "inconclusive"),
+        ([STUCK], [KEPT, KEPT | {"Activity": "Busy"}], [IDLE], "fail"),
+        ([STUCK], [], [IDLE], "fail"),
+        ([STUCK], [KEPT], [IDLE | {"JobUniverse": 11}], "fail"),
+        ([STUCK], [KEPT], [IDLE | {"JobStatus": 3}], "fail"),
+        ([STUCK, NO_END], [KEPT], [IDLE | {"DAGNodeName": "A"}], "inconclusive"),
+        ([STUCK, NO_END], [KEPT], [IDLE], "fail"),
+    ],
+)
+def test_what_only_waits_for_the_kept_slots_shares_their_doubt(tmp_path, findings, slots, queue, verdict):
+    fast, real = (after_a_missed_check(tmp_path, slots, queue, clock) for clock in (10, 1))
+    assert verdict_of(allow_for_lag(findings, fast)) == verdict
+    assert verdict_of(allow_for_lag(findings, real)) == "fail"
+
+
+@pytest.mark.parametrize(
+    ("state", "bug"), [("Claimed", "known_bugs/claim_check_missed"), ("Unclaimed", None)]
+)
+def test_a_canary_that_finds_every_slot_kept_names_their_bug(tmp_path, state, bug):
+    recorded = after_a_missed_check(tmp_path, [KEPT, KEPT | {"State": state}], [], 1)
+    assert recognise([HELD, CANARY], recorded)[1].known_bug == bug

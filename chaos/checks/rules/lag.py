@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from chaos.checks import codes
+from chaos.checks.rules import kept_claims
 from chaos.checks.rules.dedicated_claims import (
     CHECK_DELAY,
     deadlocked,
@@ -35,9 +36,10 @@ def _outran_the_dedicated_scheduler(evidence: Evidence) -> bool:
 
 def allow_for_lag(findings: Sequence[Finding], evidence: Evidence) -> list[Finding]:
     case = evidence.case
-    if any(f.code == "claim_held" for f in findings) and _outran_the_dedicated_scheduler(evidence):
+    kept = [f for f in findings if f.code == "claim_held"] + kept_claims.consequences(findings, evidence)
+    if kept and _outran_the_dedicated_scheduler(evidence):
         summary = f"At {case.clock:g}x the schedd missed its check for unused claims. Try a lower --clock."
-        softened = (replace(f, severity=Severity.WARNING) if f.code == "claim_held" else f for f in findings)
+        softened = (replace(f, severity=Severity.WARNING) if f in kept else f for f in findings)
         findings = [codes.STARVED(summary), *softened]
     if case.lag is None:
         unmeasured = case.clock > 1 and case.submissions
