@@ -6,7 +6,9 @@ its state. The control has static slots.
 
 from chaos import Case, Experiment, PoolChange, workloads
 
-jobs, informing = [workloads.Vanilla(jobs=4)], {"manager": "NEGOTIATOR_INFORM_STARTD = true"}
+jobs = [workloads.Vanilla(jobs=4)]
+# Without the second line, the notice is harmless whenever the schedd's request overtakes it.
+informing = {"manager": "NEGOTIATOR_INFORM_STARTD = true\nNEGOTIATOR_USE_NONBLOCKING_STARTD_CONTACT = false"}
 
 experiment = Experiment(
     cases={
