@@ -8,7 +8,7 @@ from tests.command import chaos, run
 TRIGGERS = {
     "escaped_child": "processes/process_left",
     "suspend_lost_family": "processes/stopped_process_left",
-    "multi_startd_procd": "daemons/procd_register_failed",
+    "multi_startd_procd": "daemons/procd_died",
     "dag_lost_event": "events/lost_end",
     "parallel_reconnect_assert": "daemons/assertion",
     "parallel_missing_node": "daemons/assertion",
